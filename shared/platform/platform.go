@@ -1,0 +1,99 @@
+// Package platform names the services that specdrop itself runs on. The aws
+// and local packages provide them, and platformtest holds both to one contract.
+package platform
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+var (
+	// ErrNotFound is a definite "no such thing". A denial or an outage is never this error.
+	ErrNotFound = errors.New("not found")
+	// ErrTooLarge means that an object exists but is longer than the caller allowed.
+	ErrTooLarge = errors.New("too large")
+)
+
+// Platform is one installation's services.
+type Platform struct {
+	Bucket   Bucket
+	Blobs    Blobs
+	Store    Store
+	Queue    Queue
+	Notifier Notifier
+	Secrets  Secrets
+}
+
+// Bucket holds what users drop and the status files written back to them.
+type Bucket interface {
+	// Get reads a key's current version. With ErrTooLarge, the object still has its VersionID.
+	Get(ctx context.Context, key string, maxBytes int64) (Object, error)
+	// Put replaces a key's content in one step, so that no reader sees half of it.
+	Put(ctx context.Context, key string, body []byte) (versionID string, err error)
+	// Delete succeeds when the key is already gone.
+	Delete(ctx context.Context, key string) error
+	// List returns every object whose key starts with prefix, in key order.
+	List(ctx context.Context, prefix string) ([]Entry, error)
+}
+
+type Object struct {
+	Body      []byte
+	VersionID string
+	Modified  time.Time
+}
+
+type Entry struct {
+	Key string
+	// Tag is opaque, and changes whenever the content does.
+	Tag      string
+	Modified time.Time
+}
+
+// Blobs keeps immutable values where spec writers can neither read nor write.
+type Blobs interface {
+	// Put stores data under its SHA-256, in lower-case hex, and returns that address.
+	Put(ctx context.Context, data []byte) (address string, err error)
+	// Get fails if the content no longer matches its address.
+	Get(ctx context.Context, address string) ([]byte, error)
+}
+
+// Queue carries wake-ups to the worker: at least once, and in no promised order.
+type Queue interface {
+	// Send never delivers early, except that it cuts a delay to MaxDelay.
+	Send(ctx context.Context, body string, delay time.Duration) error
+	// Receive returns up to limit due messages without waiting for more. They come back after hideFor unless acknowledged.
+	Receive(ctx context.Context, limit int, hideFor time.Duration) ([]Message, error)
+	Acknowledge(ctx context.Context, m Message) error
+}
+
+// MaxDelay is the longest that SQS holds a message back.
+const MaxDelay = 15 * time.Minute
+
+type Message struct {
+	ID      string
+	Body    string
+	Receipt string
+}
+
+// Notifier publishes to the results topic.
+type Notifier interface {
+	// Publish shortens and cleans a subject that the topic would refuse, and drops empty attributes.
+	Publish(ctx context.Context, n Notice) error
+}
+
+type Notice struct {
+	Subject    string
+	Body       string
+	Attributes map[string]string
+}
+
+// Secrets reads credentials that the operator stored.
+type Secrets interface {
+	Get(ctx context.Context, id string) (Secret, error)
+}
+
+type Secret struct {
+	Value     string
+	VersionID string
+}
