@@ -1,0 +1,114 @@
+// Package memory is a platform for tests. It starts no goroutine and opens no
+// socket, so it runs in the virtual time of testing/synctest.
+package memory
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/specdrop/specdrop/shared/platform"
+)
+
+// Platform is safe for concurrent use. Its helper methods keep working when a
+// test wraps one of the embedded services.
+type Platform struct {
+	platform.Platform
+
+	queue    *queue
+	notifier *notifier
+	secrets  *secrets
+}
+
+func New() *Platform {
+	p := &Platform{
+		queue:    &queue{},
+		notifier: &notifier{},
+		secrets:  &secrets{byID: map[string]platform.Secret{}},
+	}
+	p.Platform = platform.Platform{
+		Bucket:   &bucket{objects: map[string]object{}},
+		Blobs:    &blobs{byAddress: map[string][]byte{}},
+		Store:    &store{partitions: map[string]map[string]item{}},
+		Queue:    p.queue,
+		Notifier: p.notifier,
+		Secrets:  p.secrets,
+	}
+	return p
+}
+
+// Notices returns everything published so far, oldest first.
+func (p *Platform) Notices() []platform.Notice {
+	p.notifier.mu.Lock()
+	defer p.notifier.mu.Unlock()
+	return slices.Clone(p.notifier.published)
+}
+
+// SetSecret stores a new version of a secret.
+func (p *Platform) SetSecret(id, value string) {
+	p.secrets.mu.Lock()
+	defer p.secrets.mu.Unlock()
+	p.secrets.versions++
+	p.secrets.byID[id] = platform.Secret{Value: value, VersionID: "v" + strconv.Itoa(p.secrets.versions)}
+}
+
+// NextDue tells when the earliest message becomes visible, which may be in the
+// past. It reports false for an empty queue.
+func (p *Platform) NextDue() (time.Time, bool) {
+	p.queue.mu.Lock()
+	defer p.queue.mu.Unlock()
+	if len(p.queue.messages) == 0 {
+		return time.Time{}, false
+	}
+	return slices.MinFunc(p.queue.messages, byDue).due, true
+}
+
+// guard makes a call fail once its context has ended, as a call over a network would.
+type guard struct{ mu sync.Mutex }
+
+func (g *guard) lock(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	g.mu.Lock()
+	return nil
+}
+
+type notifier struct {
+	guard
+	published []platform.Notice
+}
+
+func (n *notifier) Publish(ctx context.Context, notice platform.Notice) error {
+	notice, err := notice.Clean()
+	if err != nil {
+		return err
+	}
+	if err := n.lock(ctx); err != nil {
+		return err
+	}
+	defer n.mu.Unlock()
+	n.published = append(n.published, notice)
+	return nil
+}
+
+type secrets struct {
+	guard
+	byID     map[string]platform.Secret
+	versions int
+}
+
+func (s *secrets) Get(ctx context.Context, id string) (platform.Secret, error) {
+	if err := s.lock(ctx); err != nil {
+		return platform.Secret{}, err
+	}
+	defer s.mu.Unlock()
+	secret, ok := s.byID[id]
+	if !ok {
+		return platform.Secret{}, fmt.Errorf("secret %q: %w", id, platform.ErrNotFound)
+	}
+	return secret, nil
+}

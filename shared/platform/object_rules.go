@@ -1,0 +1,44 @@
+package platform
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// MaxObjectKeyBytes is S3's limit.
+const MaxObjectKeyBytes = 1024
+
+var addressPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+// ValidateObjectKey refuses a key that S3 would refuse.
+func ValidateObjectKey(key string) error {
+	return validateText("object key", key, MaxObjectKeyBytes)
+}
+
+// ObjectTooLarge is the error of a Bucket.Get that met its limit.
+func ObjectTooLarge(key string, maxBytes int64) error {
+	return fmt.Errorf("object %q is %w: the limit is %d bytes", key, ErrTooLarge, maxBytes)
+}
+
+// Address is where Blobs keeps data.
+func Address(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// ReadBlob calls read only for a well-formed address, and returns only content that matches it.
+func ReadBlob(address string, read func() ([]byte, error)) ([]byte, error) {
+	if !addressPattern.MatchString(address) {
+		return nil, fmt.Errorf("blob address %.100q is not a SHA-256 in lower-case hex", address)
+	}
+	data, err := read()
+	if err != nil {
+		return nil, fmt.Errorf("read blob %s: %w", address, err)
+	}
+	if Address(data) != address {
+		return nil, fmt.Errorf("blob %s is damaged: its content no longer matches its address", address)
+	}
+	return data, nil
+}
+
+// ByKey is the order of Bucket.List.
+func ByKey(a, b Entry) int { return strings.Compare(a.Key, b.Key) }
