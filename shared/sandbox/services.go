@@ -1,0 +1,15 @@
+package sandbox
+
+import (
+	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
+	"github.com/specdrop/specdrop/shared/sandbox/spot"
+)
+
+// services are asked in order whether a request is theirs.
+func services() []core.Service {
+	return []core.Service{
+		spot.Service{},
+	}
+}
+
+func (s *Sandbox) Spot() spot.Inspector { return spot.Inspect(s.server.Store) }

@@ -1,0 +1,139 @@
+package spot
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const groupRollKind = "aws:ec2:group:roll"
+
+func readRollSettings(body []byte) (rollSettings, *apiError) {
+	var content fields
+	var s rollSettings
+	if refused := cmp.Or(decode(body, "body:", &content), decode(body, "body:", &s)); refused != nil {
+		return s, refused
+	}
+	if refused := content.require("body:", "batchSizePercentage", "gracePeriod"); refused != nil {
+		return s, refused
+	}
+	s.Strategy.Action = cmp.Or(s.Strategy.Action, replaceServer)
+	switch {
+	case s.BatchSizePercentage < 1 || s.BatchSizePercentage > 100:
+		return s, invalid("body:batchSizePercentage", "must be between 1 and 100")
+	case s.GracePeriod < 0:
+		return s, invalid("body:gracePeriod", "must be larger than or equal to 0")
+	case s.Strategy.Action != replaceServer && s.Strategy.Action != restartServer:
+		return s, invalid("body:strategy.action", "must be one of [%s, %s]", replaceServer, restartServer)
+	case !slices.Contains([]string{"", detachNew, detachOld}, s.Strategy.OnFailure.ActionType):
+		return s, invalid("body:strategy.onFailure.actionType", "must be one of [%s, %s]", detachNew, detachOld)
+	}
+	return s, nil
+}
+
+func startGroupRoll(c *call, r *resource) (reply, *apiError) {
+	settings, refused := readRollSettings(c.Body)
+	if refused != nil {
+		return reply{}, refused
+	}
+	if active := r.Fleet.activeRoll(); active != nil {
+		return reply{}, refuse("DEPLOYMENT_ALREADY_IN_PROGRESS", "Group %s already has a deployment in progress", r.ID)
+	}
+	if len(r.Fleet.Instances) == 0 {
+		return reply{}, refuse("CANT_ROLL_CAPACITY_BELOW_MINIMUM", "Group %s has no instances to roll", r.ID)
+	}
+	return getGroupRoll(c, r.Fleet.startRoll(c.tx, c.tx.NextID("sbgd-"), settings))
+}
+
+func progress(r *roll) fields { return fields{"unit": "percent", "value": r.percent()} }
+
+func describeRoll(r *roll, status string) fields {
+	item := fields{
+		"id": r.ID, "status": status, "progress": progress(r), "gracePeriod": r.Settings.GracePeriod,
+		"currentBatch": r.currentBatch(), "numOfBatches": len(r.Batches),
+		"createdAt": r.CreatedAt.Format(rollTime), "updatedAt": r.UpdatedAt.Format(rollTime),
+	}
+	if r.Reason != "" {
+		item["reason"] = r.Reason
+	}
+	return item
+}
+
+// listGroupRolls gives statuses in lower case, unlike the other routes.
+func listGroupRolls(c *call, r *resource) (reply, *apiError) {
+	result := reply{kind: groupRollKind}
+	for _, each := range r.Fleet.Rolls {
+		result.items = append(result.items, describeRoll(each, strings.ToLower(each.status(c.tx.Now))))
+	}
+	switch c.Query.Get("sort") {
+	case "", "createdAt:DESC":
+		slices.Reverse(result.items)
+	case "createdAt:ASC":
+	default:
+		return reply{}, invalid("query:sort", "must be one of [createdAt:ASC, createdAt:DESC]")
+	}
+	if c.Query.Has("limit") {
+		limit, err := strconv.Atoi(c.Query.Get("limit"))
+		if err != nil || limit < 1 {
+			return reply{}, invalid("query:limit", "must be a positive integer")
+		}
+		result.items = result.items[:min(limit, len(result.items))]
+	}
+	return result, nil
+}
+
+// onRoll hands over the roll that the path names.
+func onRoll(handle func(*call, *roll) (reply, *apiError)) resourceHandler {
+	return func(c *call, r *resource) (reply, *apiError) {
+		for _, each := range r.Fleet.Rolls {
+			if each.ID == c.params["roll"] {
+				return handle(c, each)
+			}
+		}
+		return reply{}, refuse("DEPLOYMENT_DOESNT_EXIST", "Deployment %s does not exist", c.params["roll"])
+	}
+}
+
+func getGroupRoll(c *call, r *roll) (reply, *apiError) {
+	return reply{groupRollKind, []any{describeRoll(r, r.status(c.tx.Now))}}, nil
+}
+
+// groupRollDetail has no overall status, like the real route.
+func groupRollDetail(_ *call, r *roll) (reply, *apiError) {
+	batches := make([]fields, len(r.Batches))
+	for i, b := range r.Batches {
+		blue, green := "RUNNING", "UNHEALTHY"
+		if i < r.Done {
+			blue, green = "DETACHED", "RUNNING"
+		}
+		batches[i] = fields{"blue": batchMembers(b.Blue, i+1, blue), "green": batchMembers(b.Green, i+1, green)}
+	}
+	return reply{groupRollKind + ":status", []any{fields{
+		"progress": progress(r), "numberOfBatches": len(r.Batches), "currentBatch": r.currentBatch(),
+		"gracePeriod": r.Settings.GracePeriod, "strategyAction": r.Settings.Strategy.Action,
+		"healthCheck": cmp.Or(r.Settings.HealthCheckType, "NONE"), "instances": batches,
+	}}}, nil
+}
+
+func batchMembers(ids []string, batchNum int, status string) []fields {
+	members := make([]fields, len(ids))
+	for i, id := range ids {
+		members[i] = fields{"instanceId": id, "batchNum": batchNum, "status": status}
+	}
+	return members
+}
+
+func stopRoll(c *call, r *roll) (reply, *apiError) {
+	_, content, refused := unwrap(c.Body, "roll")
+	switch {
+	case refused != nil:
+		return reply{}, refused
+	case content["status"] != rollStopped:
+		return reply{}, invalid("body:roll.status", "must be one of [%s]", rollStopped)
+	case r.Outcome != "":
+		return reply{}, refuse("DEPLOYMENT_NOT_IN_PROGRESS", "Deployment %s has already ended as %s", r.ID, r.Outcome)
+	}
+	r.Outcome, r.UpdatedAt = rollStopped, c.tx.Now
+	return reply{}, nil
+}
