@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"github.com/specdrop/specdrop/shared/sandbox/codedeploy"
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
 	"github.com/specdrop/specdrop/shared/sandbox/spot"
 )
@@ -8,8 +9,11 @@ import (
 // services are asked in order whether a request is theirs.
 func services() []core.Service {
 	return []core.Service{
+		codedeploy.Service{},
 		spot.Service{},
 	}
 }
 
 func (s *Sandbox) Spot() spot.Inspector { return spot.Inspect(s.server.Store) }
+
+func (s *Sandbox) CodeDeploy() codedeploy.Inspector { return codedeploy.Inspect(s.server.Store) }

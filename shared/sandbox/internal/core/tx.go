@@ -98,6 +98,19 @@ func (t Table[T]) List(tx *Tx, scope ...string) []T {
 	return objects
 }
 
+// Names returns, sorted, the last part of each key that starts with the given parts.
+func (t Table[T]) Names(tx *Tx, scope ...string) []string {
+	names := tx.keys(t.key(scope))
+	for i, key := range names {
+		key = strings.TrimSuffix(key, "/")
+		name, err := url.PathUnescape(key[strings.LastIndex(key, "/")+1:])
+		tx.check(key, err)
+		names[i] = name
+	}
+	slices.Sort(names)
+	return names
+}
+
 func (t Table[T]) Count(tx *Tx, scope ...string) int { return len(tx.keys(t.key(scope))) }
 
 const sequences Table[uint64] = "sequence"

@@ -1,0 +1,32 @@
+package codedeploy
+
+import "github.com/specdrop/specdrop/shared/sandbox/internal/core"
+
+// Inspector reaches the present state directly: no call is logged, and no fault
+// or lag applies. Its lists are ordered by region and name.
+type Inspector struct{ store *core.Store }
+
+func Inspect(store *core.Store) Inspector { return Inspector{store} }
+
+func (in Inspector) Applications() (all []Application) {
+	in.store.View(func(tx *core.Tx) { all = applications.List(tx) })
+	return all
+}
+
+// Configs leaves out the built-in ones.
+func (in Inspector) Configs() (all []Config) {
+	in.store.View(func(tx *core.Tx) { all = configs.List(tx) })
+	return all
+}
+
+func (in Inspector) Groups() (all []Group) {
+	in.store.View(func(tx *core.Tx) {
+		for _, app := range applications.List(tx) {
+			for _, group := range groups.List(tx, app.Region, app.ID) {
+				group.Application = app.Name
+				all = append(all, group)
+			}
+		}
+	})
+	return all
+}
