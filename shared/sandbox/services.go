@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"github.com/specdrop/specdrop/shared/sandbox/codedeploy"
+	"github.com/specdrop/specdrop/shared/sandbox/deploymentmanager"
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
 	"github.com/specdrop/specdrop/shared/sandbox/spot"
 )
@@ -10,6 +11,7 @@ import (
 func services() []core.Service {
 	return []core.Service{
 		codedeploy.Service{},
+		deploymentmanager.Service{},
 		spot.Service{},
 	}
 }
@@ -17,3 +19,7 @@ func services() []core.Service {
 func (s *Sandbox) Spot() spot.Inspector { return spot.Inspect(s.server.Store) }
 
 func (s *Sandbox) CodeDeploy() codedeploy.Inspector { return codedeploy.Inspect(s.server.Store) }
+
+func (s *Sandbox) DeploymentManager() deploymentmanager.Inspector {
+	return deploymentmanager.Inspect(s.server.Store)
+}
