@@ -1,0 +1,70 @@
+package resource
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"path"
+	"regexp"
+	"strings"
+)
+
+// Declaration is everything that specdrop knows about a type without calling its cloud.
+type Declaration struct {
+	// Type is the short token, such as "aws:codedeploy:Application".
+	Type string
+	Help string
+	// IDHelp describes the id, which is also what `import` takes.
+	IDHelp     string
+	Properties []Property
+	// Outputs are read from the API's document like properties. Every type also has "id".
+	Outputs []Property
+	Rules   []Rule
+
+	// NameProperty holds the cloud name. If a spec omits it, one is derived. It is empty for a nameless type.
+	NameProperty string
+	// SharedNames is set where the cloud lets two objects have one name.
+	SharedNames bool
+	// ParentProperty names the object that contains this one. It is Placing, and its RefersTo is the parent's type.
+	ParentProperty string
+	Sizes          Sizes
+}
+
+// Sizes names the three Size properties that bound one another. All are empty for a type without a size.
+type Sizes struct{ Min, Max, Desired string }
+
+func (d *Declaration) Property(name string) *Property { return Field(d.Properties, name) }
+
+// ParentType is the type of the containing object, or "".
+func (d *Declaration) ParentType() string {
+	if d.ParentProperty == "" {
+		return ""
+	}
+	return d.Property(d.ParentProperty).RefersTo
+}
+
+// The shortest limit on a name among the clouds is Google's 63.
+const derivedStemLength = 50
+
+var outsideName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// DeriveName gives a name that every cloud accepts. It changes with the fixed
+// properties, so that a replacement can stand beside what it replaces.
+func (d *Declaration) DeriveName(spec, key string, properties Values) string {
+	stem := strings.ToLower(strings.TrimSuffix(spec, path.Ext(spec)) + "-" + key)
+	stem = outsideName.ReplaceAllString(stem, "-")
+	stem = strings.Trim(stem[max(0, len(stem)-derivedStemLength):], "-")
+	if stem == "" || stem[0] < 'a' {
+		stem = strings.TrimSuffix("s-"+stem, "-")
+	}
+	fixed := Values{}
+	for i := range d.Properties {
+		p := &d.Properties[i]
+		if value := p.orDefault(properties[p.Name]); value != nil && p.Contains(Fixed) && !p.Has(Placing) {
+			fixed[p.Name] = value
+		}
+	}
+	content, _ := json.Marshal([]any{spec, key, fixed}) // Values always marshal.
+	sum := sha256.Sum256(content)
+	return stem + "-" + hex.EncodeToString(sum[:4])
+}

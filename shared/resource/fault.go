@@ -1,0 +1,48 @@
+package resource
+
+import (
+	"errors"
+	"time"
+)
+
+// FaultClass says whether a failed call took effect, and whether to try it again.
+type FaultClass int
+
+const (
+	// Uncertain may have taken effect: a 5xx, a timeout, a lost reply. Every unclassified error is this.
+	Uncertain FaultClass = iota
+	// Refused did not take effect, and would be refused again.
+	Refused
+	// Throttled did not take effect. All workers leave that account alone for a while.
+	Throttled
+	// NotYet did not take effect, but may soon: a role that has not propagated, a busy object.
+	NotYet
+)
+
+// Fault is a classified error from a cloud.
+//
+//nolint:errname // A fault is the word that the clouds use too.
+type Fault struct {
+	Class FaultClass
+	Err   error
+	// Patience is how long NotYet is worth repeating. Zero leaves that to the resource's timeout.
+	Patience time.Duration
+}
+
+func (f *Fault) Error() string { return f.Err.Error() }
+func (f *Fault) Unwrap() error { return f.Err }
+
+func Refuse(err error) error   { return &Fault{Class: Refused, Err: err} }
+func Throttle(err error) error { return &Fault{Class: Throttled, Err: err} }
+
+func Postpone(err error, patience time.Duration) error {
+	return &Fault{Class: NotYet, Err: err, Patience: patience}
+}
+
+// Classify returns err's class and patience, with all of err's wrapping.
+func Classify(err error) Fault {
+	if f, ok := errors.AsType[*Fault](err); ok {
+		return Fault{Class: f.Class, Err: err, Patience: f.Patience}
+	}
+	return Fault{Class: Uncertain, Err: err}
+}

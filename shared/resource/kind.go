@@ -1,0 +1,143 @@
+// Package resource is the contract between the engine and the kinds of thing it
+// manages: how a kind declares its properties, and what calls it must offer.
+// Requests, read-back, checks and diffs are all derived from the declaration.
+package resource
+
+import (
+	"context"
+	"strings"
+	"time"
+)
+
+// Kind speaks to one cloud about one type of object. Its calls return quickly,
+// keep no state between them, and may run side by side. Errors are classified
+// as in Fault; a call that is unsafe to repeat must not be retried by its SDK.
+type Kind interface {
+	Declaration() *Declaration
+	// Locate says where an object with these properties lives, filling in the
+	// operator's defaults. It calls no fleet API, and leaves Parent to the engine.
+	Locate(ctx context.Context, config Config, properties Values) (Place, error)
+	// Observe returns every object that has one of the ids or names, in as few
+	// calls as the API allows. An object that does not exist is left out.
+	Observe(ctx context.Context, q Query) ([]Live, error)
+	// Create is unsafe to repeat. The properties always hold the name.
+	Create(ctx context.Context, place Place, properties Values) (Result, error)
+	// Update is safe to repeat, and is called only with at least one change.
+	Update(ctx context.Context, u Update) (Result, error)
+	// Delete succeeds when the object is already gone.
+	Delete(ctx context.Context, ref Ref) (Result, error)
+}
+
+// Config holds a spec's provider settings, such as "aws:region".
+type Config map[string]string
+
+// Place is where an object lives. With a type and a name, it is what a spec owns.
+type Place struct {
+	Cloud   string `json:"cloud"`
+	Account string `json:"account,omitempty"` // or Google project; empty for the AWS account of the caller
+	Region  string `json:"region,omitempty"`
+	Parent  string `json:"parent,omitempty"`
+}
+
+func (p Place) String() string {
+	parts := []string{p.Cloud}
+	for _, part := range []string{p.Account, p.Region, p.Parent} {
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, "/")
+}
+
+type Query struct {
+	Place Place
+	IDs   []string
+	Names []string
+}
+
+// Live is an object as the cloud reports it.
+type Live struct {
+	ID         string
+	Name       string
+	Properties Values // from Declaration.Decode
+	Outputs    Values
+	CreatedAt  time.Time // zero if the API does not say
+	// Busy is set while an operation runs on the object. Only a Follower sets it.
+	Busy bool
+	// Incomplete marks what a failed create left behind.
+	Incomplete bool
+}
+
+// Ref names an object that specdrop owns.
+type Ref struct {
+	Place Place
+	ID    string
+	Name  string
+	// Properties are the ones last sent, local ones included.
+	Properties Values
+}
+
+// Update asks for some properties of an object to change.
+type Update struct {
+	Ref // Properties are the desired ones
+	// Previous holds what was last applied, then what may have been sent since.
+	Previous []Values
+	Live     Live
+	Changes  []Change
+	// WillRoll says that a roll follows, for APIs where new settings travel in the roll.
+	WillRoll bool
+}
+
+// Result is the answer to a write.
+type Result struct {
+	ID      string // set by Create
+	Outputs Values
+	// Operation is set when the work goes on after the call. A Follower gets it back.
+	Operation string
+}
+
+// Follower is a Kind whose writes take time.
+type Follower interface {
+	Follow(ctx context.Context, ref Ref, op Operation) (Progress, error)
+}
+
+type Verb string
+
+const (
+	Creating Verb = "create"
+	Updating Verb = "update"
+	Deleting Verb = "delete"
+)
+
+type Operation struct {
+	Verb Verb
+	// Token is Result.Operation, or empty if the reply was lost: then follow the object's latest operation.
+	Token     string
+	StartedAt time.Time
+}
+
+// Destroyer is a Kind whose updates can destroy things inside the object.
+type Destroyer interface {
+	// Destroys names what the update would destroy. Desired properties may hold Unknown.
+	Destroys(u Update) []string
+}
+
+type State int
+
+const (
+	Running State = iota
+	Succeeded
+	Failed
+	// Overdue is still running, but past a limit that the spec set. The engine stops it and fails.
+	Overdue
+)
+
+// Progress is how far an operation or a roll has come.
+type Progress struct {
+	State   State
+	Percent int
+	Message string // on failure, the service's own reason
+	// WaitingFor is a status reason, such as "capacity", while only outside help can move it on.
+	WaitingFor string
+	Outputs    Values
+}
