@@ -20,6 +20,9 @@ type Declaration struct {
 	// Outputs are read from the API's document like properties. Every type also has "id".
 	Outputs []Property
 	Rules   []Rule
+	// Gather, if set, completes properties from the spec's files before they are
+	// checked. read takes a path such as "files/vm.jinja", and wraps fs.ErrNotExist.
+	Gather func(properties Values, read func(path string) (string, error)) (Values, error)
 
 	// NameProperty holds the cloud name. If a spec omits it, one is derived. It is empty for a nameless type.
 	NameProperty string
