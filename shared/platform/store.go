@@ -13,8 +13,8 @@ var ErrConflict = errors.New("changed by someone else")
 // that what works in a folder works on AWS.
 const (
 	MaxOps            = 100
-	MaxItemBytes      = 350 << 10
-	MaxWriteBytes     = 3 << 20 // data and expected data of one Write, together
+	MaxItemBytes      = 290 << 10 // fits in 400 KB even as base64, which is how moto counts
+	MaxWriteBytes     = 3 << 20   // data and expected data of one Write, together
 	MaxPartitionBytes = 2048
 	MaxSortBytes      = 1024
 )
