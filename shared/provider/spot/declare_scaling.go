@@ -1,0 +1,81 @@
+package spot
+
+import (
+	"slices"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+func metricUnits() []string {
+	units := []string{"percent", "count", "count/second", "seconds", "milliseconds", "microseconds", "none"}
+	for _, prefix := range []string{"", "kilo", "mega", "giga", "tera"} {
+		units = append(units, prefix+"bytes", prefix+"bytes/second", prefix+"bits", prefix+"bits/second")
+	}
+	return units
+}
+
+// policyMetric is what every scaling policy starts with.
+func policyMetric() []resource.Property {
+	return []resource.Property{
+		requiredText("policyName", "The policy's name."),
+		requiredText("metricName", "The metric to watch."),
+		requiredText("namespace", "The metric's namespace, such as AWS/EC2."),
+		set(resource.Object("dimensions", "The metric's dimensions.",
+			requiredText("name", "The dimension's name."),
+			resource.String("value", "The dimension's value."),
+		)),
+		resource.String("source", "Where the metric comes from.").OneOf("cloudWatch", "spectrum"),
+		resource.String("statistic", "How the samples of a period are combined.").
+			OneOf("average", "sum", "sampleCount", "maximum", "minimum", "percentile"),
+		resource.String("unit", "The metric's unit.").OneOf(metricUnits()...),
+		resource.Int("period", "Seconds in one period.").AtLeast(1),
+		resource.Int("evaluationPeriods", "How many periods in a row count.").AtLeast(1),
+		count("cooldown", "Seconds to wait after scaling.").Or(300),
+	}
+}
+
+// scalingAction declares the amounts as text, because the API takes them so, and allows expressions in them.
+func scalingAction(actionType resource.Property) ([]resource.Property, resource.Rule) {
+	amount := func(name, help string) resource.Property {
+		return resource.String(name, help).AtLeast(1).Like("1", "4")
+	}
+	amounts := needs{
+		"adjustment":           {"adjustment"},
+		"percentageAdjustment": {"adjustment"},
+		"setMinTarget":         {"minTargetCapacity"},
+		"setMaxTarget":         {"maxTargetCapacity"},
+		"updateCapacity":       {"minimum", "maximum", "target"},
+	}
+	return []resource.Property{
+		actionType.At("type").OneOf(amounts.values()...),
+		amount("adjustment", "The number or percentage to add or remove."),
+		amount("minTargetCapacity", "The least target, for setMinTarget."),
+		amount("maxTargetCapacity", "The greatest target, for setMaxTarget."),
+		amount("minimum", "The new lower bound, for updateCapacity."),
+		amount("maximum", "The new upper bound, for updateCapacity."),
+		amount("target", "The new target, for updateCapacity."),
+	}, amounts.by(actionType.Name)
+}
+
+func simplePolicies(name, help string) resource.Property {
+	action, actionIsComplete := scalingAction(resource.String("actionType", "How the capacity changes."))
+	stepAction, stepIsComplete := scalingAction(requiredText("type", "How the capacity changes."))
+	return set(resource.Object(name, help, slices.Concat(policyMetric(), within("action", action...), []resource.Property{
+		resource.Number("threshold", "The value that the metric is compared with."),
+		resource.String("operator", "How the metric is compared with the threshold.").OneOf("gt", "gte", "lt", "lte"),
+		resource.Bool("isEnabled", "Whether the policy acts.").Or(true),
+		set(resource.Object("stepAdjustments", "Actions for several thresholds.",
+			resource.Int("threshold", "The value at which this step acts.").Is(resource.Required),
+			resource.Object("action", "What this step does.", stepAction...).Is(resource.Required).Obeying(stepIsComplete),
+		)),
+	})...).Obeying(actionIsComplete, atLeastOne("threshold", "stepAdjustments")))
+}
+
+func targetPolicies() resource.Property {
+	return set(resource.Object("scalingTargetPolicies", "Policies that hold a metric at a target.", append(policyMetric(),
+		resource.Number("target", "The value to hold.").Is(resource.Required),
+		resource.String("maxCapacityPerScale", "The most that one scale-down may remove.").Like("2", "10"),
+		resource.String("predictiveMode", "Whether Spot only forecasts the metric, or also scales ahead of it.").
+			OneOf("FORECAST_AND_SCALE", "FORECAST_ONLY").At("predictive.mode"),
+	)...))
+}

@@ -1,0 +1,59 @@
+package spot
+
+import "github.com/specdrop/specdrop/shared/resource"
+
+// groupRules check an Elastigroup's top-level properties against each other.
+func groupRules() []resource.Rule {
+	return []resource.Rule{
+		resource.Ascending(sizes.Min, sizes.Desired, sizes.Max),
+		resource.Exclusive("spotPercentage", "ondemandCount"),
+		resource.Exclusive("subnetIds", "availabilityZones"),
+		resource.Exclusive("instanceTypesOndemand", "onDemandTypes"),
+		subset("instanceTypesPreferredSpots", "instanceTypesSpots", func(instanceType string) string { return instanceType }),
+		subset("preferredAvailabilityZones", "availabilityZones", func(entry string) string { return parsePlacement(entry).zone }),
+		distinct("key", "tags"),
+		distinct("deviceName", "ebsBlockDevices", "ephemeralBlockDevices"),
+		distinct("deviceIndex", "networkInterfaces"),
+		distinct("instanceType", "instanceTypesWeights"),
+		onePlacementGroupPerZone,
+		excludes("orientation", "equalAzDistribution", "preferredAvailabilityZones"),
+		excludes("capacityUnit", "weight", "integrationEcs"),
+		excludes("capacityUnit", "weight", "integrationKubernetes"),
+		warnOfNoSpotInstances,
+		warnOfUnusedWeights,
+		warnOfUnreachableWait,
+		warnOfUnusedRollSettings,
+	}
+}
+
+func warnOfNoSpotInstances(v resource.Values) []resource.Problem {
+	if v.Has("spotPercentage") || v.Has("ondemandCount") {
+		return nil
+	}
+	return resource.Warn("spotPercentage", "is not set, nor is ondemandCount, so the group runs no spot instances")
+}
+
+func warnOfUnusedWeights(v resource.Values) []resource.Problem {
+	if isSet(v, "instanceTypesWeights") && resource.IsKnown(v["capacityUnit"]) && v.Text("capacityUnit") != "weight" {
+		return resource.Warn("instanceTypesWeights", "has no effect unless capacityUnit is weight")
+	}
+	return nil
+}
+
+func warnOfUnreachableWait(v resource.Values) []resource.Problem {
+	wanted, _ := v.Number("waitForCapacity")
+	if desired, known := v.Number(sizes.Desired); known && wanted > desired {
+		return resource.Warn("waitForCapacity", "is more than %s, so the wait ends at the group's target", sizes.Desired)
+	}
+	return nil
+}
+
+func warnOfUnusedRollSettings(v resource.Values) []resource.Problem {
+	var problems []resource.Problem
+	for _, name := range []string{"gracePeriod", "healthCheckType", "strategy"} {
+		if v.Has("integrationEcs") && v.Block("updatePolicy").Block("rollConfig").Has(name) {
+			problems = append(problems, resource.Warn("updatePolicy.rollConfig."+name, "has no effect on an ECS cluster roll")...)
+		}
+	}
+	return problems
+}

@@ -1,0 +1,104 @@
+package spot
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/spotinst/spotinst-sdk-go/service/elastigroup/providers/aws"
+	"github.com/spotinst/spotinst-sdk-go/spotinst"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+func waitsForCapacity(properties resource.Values) bool {
+	count, _ := properties.Int("waitForCapacity")
+	timeout, limited := properties.Int("waitForCapacityTimeout")
+	return count > 0 && (timeout > 0 || !limited)
+}
+
+// capacityOperation is the time of the write by Spot's clock, by which Follow knows a read from before it.
+func capacityOperation(properties resource.Values, written resource.Document) string {
+	if !waitsForCapacity(properties) {
+		return ""
+	}
+	return timeAt(written, "updatedAt").Format(time.RFC3339)
+}
+
+// Follow waits for healthy instances. The writes themselves are done when they return.
+func (g *elastigroup) Follow(ctx context.Context, ref resource.Ref, op resource.Operation) (resource.Progress, error) {
+	if op.Verb == resource.Deleting || !waitsForCapacity(ref.Properties) {
+		return resource.Progress{State: resource.Succeeded, Percent: 100}, nil
+	}
+	progress, err := g.capacityProgress(ctx, ref, op)
+	if progress.State == resource.Running && err == nil && outOfTime(ref.Properties, "waitForCapacityTimeout", op.StartedAt) {
+		progress.State = resource.Failed
+		progress.Message = "waitForCapacityTimeout has passed: " + progress.Message
+	}
+	return progress, err
+}
+
+func (g *elastigroup) capacityProgress(ctx context.Context, ref resource.Ref, op resource.Operation) (resource.Progress, error) {
+	conn, _, err := g.open(ctx, ref)
+	if err != nil {
+		return resource.Progress{}, err
+	}
+	doc, err := g.read(ctx, conn, ref.ID)
+	writtenAt := parseTime(op.Token) // Zero after a lost reply.
+	updatedAt := timeAt(doc, "updatedAt")
+	stale := hasCode(err, g.notFound) || !updatedAt.IsZero() && updatedAt.Before(writtenAt)
+	switch {
+	case stale && time.Since(op.StartedAt) < settlingTime:
+		return resource.Progress{Message: "Spot does not show the change yet"}, nil
+	case err != nil:
+		return resource.Progress{}, err
+	}
+	target, err := g.target(doc)
+	if err != nil {
+		return resource.Progress{}, err
+	}
+	wanted, _ := ref.Properties.Int("waitForCapacity")
+	wanted = min(wanted, fewestInstances(ref.Properties, target))
+	healthy, err := countHealthy(ctx, conn, ref.ID)
+	if err != nil {
+		return resource.Progress{}, err
+	}
+	if healthy >= wanted {
+		return resource.Progress{State: resource.Succeeded, Percent: 100}, nil
+	}
+	return resource.Progress{Percent: 100 * healthy / wanted, Message: fmt.Sprintf("%d of %d instances are healthy", healthy, wanted)}, nil
+}
+
+// fewestInstances is the smallest number that can meet a target, which may be counted in weights.
+func fewestInstances(properties resource.Values, target float64) int {
+	heaviest := 1.0
+	if properties.Text("capacityUnit") == "weight" {
+		for _, entry := range properties.Blocks("instanceTypesWeights") {
+			weight, _ := entry.Number("weight")
+			heaviest = max(heaviest, weight)
+		}
+	}
+	return int(math.Ceil(target / heaviest))
+}
+
+func countHealthy(ctx context.Context, conn connection, id string) (int, error) {
+	reply, err := aws.New(conn.session).GetInstanceHealthiness(ctx, &aws.GetInstanceHealthinessInput{GroupID: &id})
+	if err != nil {
+		return 0, fmt.Errorf("reading the health of %s: %w", id, withoutURL(err))
+	}
+	healthy := 0
+	for _, instance := range reply.Instances {
+		if strings.EqualFold(spotinst.StringValue(instance.HealthStatus), "HEALTHY") {
+			healthy++
+		}
+	}
+	return healthy, nil
+}
+
+// outOfTime is false where the block sets no such limit, or sets 0.
+func outOfTime(block resource.Values, limitName string, startedAt time.Time) bool {
+	seconds, _ := block.Number(limitName)
+	return seconds > 0 && time.Since(startedAt).Seconds() >= seconds
+}

@@ -1,0 +1,83 @@
+package spot
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+// rollRoute is one of the API's collections of rolls. They report alike, and differ in how a roll starts and stops.
+type rollRoute struct {
+	conn connection
+	path string
+}
+
+func (route rollRoute) list(ctx context.Context, r request) ([]resource.Roll, error) {
+	docs, err := route.conn.list(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	rolls := make([]resource.Roll, len(docs))
+	for i, doc := range docs {
+		rolls[i] = resource.Roll{ID: textAt(doc, "id"), StartedAt: timeAt(doc, "createdAt"), Running: rollState(doc) == resource.Running}
+	}
+	return rolls, nil
+}
+
+func (route rollRoute) start(ctx context.Context, method string, body resource.Document) (string, error) {
+	doc, err := route.conn.one(ctx, request{method: method, path: route.path, body: body})
+	return textAt(doc, "id"), err
+}
+
+func (route rollRoute) read(ctx context.Context, id string) (resource.Document, error) {
+	path, err := under(route.path, id)
+	if err != nil {
+		return nil, err
+	}
+	return route.conn.one(ctx, get(path))
+}
+
+// stopCurrent is for a route that takes no id, and stops whichever roll is running.
+func (route rollRoute) stopCurrent(ctx context.Context) error {
+	body := resource.Document{"roll": map[string]any{"status": rollStopped}}
+	_, err := route.conn.send(ctx, request{method: http.MethodPut, path: route.path, body: body})
+	return err
+}
+
+const rollStopped = "STOPPED"
+
+func rollState(doc resource.Document) resource.State {
+	switch strings.ToUpper(textAt(doc, "status")) {
+	case "FINISHED", "COMPLETED":
+		return resource.Succeeded
+	case "FAILED", rollStopped:
+		return resource.Failed
+	}
+	return resource.Running
+}
+
+func rollProgress(doc resource.Document, r resource.RollRef) resource.Progress {
+	percent, _ := doc.Get("progress.value").(float64)
+	progress := resource.Progress{State: rollState(doc), Percent: int(percent)}
+	goal, hasGoal := r.Policy.Number("waitForRollPercentage")
+	if !hasGoal {
+		goal = 100
+	}
+	switch {
+	case progress.State == resource.Succeeded:
+		progress.Percent = 100
+	case progress.State == resource.Failed:
+		progress.Message = fmt.Sprintf("roll %s ended as %s at %d%%: %s", r.RollID, strings.ToUpper(textAt(doc, "status")), progress.Percent,
+			cmp.Or(textAt(doc, "reason"), "Spot gave no reason"))
+	case percent < goal && outOfTime(r.Policy, "waitForRollTimeout", r.StartedAt):
+		progress.State = resource.Overdue
+		progress.Message = fmt.Sprintf("roll %s is at %d%%, and did not reach %v%% within waitForRollTimeout", r.RollID, progress.Percent, goal)
+	case doc.Get("currentBatch") != nil && doc.Get("numOfBatches") != nil:
+		progress.Message = fmt.Sprintf("batch %v of %v", doc.Get("currentBatch"), doc.Get("numOfBatches"))
+	}
+	return progress
+}
