@@ -1,0 +1,63 @@
+package gcp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/api/googleapi"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+// readLag is how long an object that should exist may be missing from reads.
+const readLag = time.Minute
+
+func hasStatus(err error, codes ...int) bool {
+	reply, ok := errors.AsType[*googleapi.Error](err)
+	return ok && slices.Contains(codes, reply.Code)
+}
+
+func isNotFound(err error) bool { return hasStatus(err, http.StatusNotFound) }
+
+// classify turns the error of a call into a Fault that carries Google's own message.
+func classify(doing string, err error) error {
+	if fault, ok := errors.AsType[*resource.Fault](err); ok { // from signing in
+		return fault
+	}
+	reply, ok := errors.AsType[*googleapi.Error](err)
+	if !ok {
+		return fmt.Errorf("%s: %w", doing, err)
+	}
+	because := func(reasons ...string) bool {
+		return slices.ContainsFunc(reply.Errors, func(item googleapi.ErrorItem) bool { return slices.Contains(reasons, item.Reason) })
+	}
+	err = fmt.Errorf("%s: %s (HTTP %d)", doing, cmp.Or(reply.Message, http.StatusText(reply.Code)), reply.Code)
+	limited := reply.Code == http.StatusTooManyRequests || because("rateLimitExceeded", "userRateLimitExceeded")
+	switch {
+	case because("dailyLimitExceeded"), limited && strings.Contains(strings.ToLower(reply.Message), "per day"):
+		return resource.Refuse(fmt.Errorf("%w; the project's daily quota is used up, so retry tomorrow or have it raised", err))
+	case limited:
+		return resource.Throttle(err)
+	case reply.Code >= http.StatusInternalServerError, reply.Code == http.StatusRequestTimeout:
+		return err
+	}
+	return resource.Refuse(err)
+}
+
+// classifyExisting is classify for a call on an object that was there a moment
+// ago. If someone else has moved or removed it, the cure is to look again.
+func classifyExisting(doing string, err error) error {
+	fault := classify(doing, err)
+	switch {
+	case hasStatus(err, http.StatusConflict, http.StatusPreconditionFailed):
+		return resource.Postpone(fault, 0)
+	case isNotFound(err):
+		return resource.Postpone(fault, readLag)
+	}
+	return fault
+}

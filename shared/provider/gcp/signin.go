@@ -1,0 +1,105 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"cloud.google.com/go/auth"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+const (
+	defaultTokenURL = "https://oauth2.googleapis.com/token"
+	cloudScope      = "https://www.googleapis.com/auth/cloud-platform"
+	signInPatience  = 2 * time.Minute
+)
+
+// signIn returns a copy of client that sends an access token with each request.
+func signIn(client *http.Client, tokens auth.TokenProvider) *http.Client {
+	signed := *client
+	signed.Transport = bearer{
+		// A frozen Lambda function could not finish a refresh in the background.
+		tokens: auth.NewCachedTokenProvider(tokens, &auth.CachedTokenProviderOptions{DisableAsyncRefresh: true}),
+		next:   cmp.Or(client.Transport, http.DefaultTransport),
+	}
+	// A redirect would carry the token to another host.
+	signed.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &signed
+}
+
+type bearer struct {
+	tokens auth.TokenProvider
+	next   http.RoundTripper
+}
+
+func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	token, err := b.tokens.Token(r.Context())
+	if err != nil {
+		if r.Body != nil {
+			r.Body.Close()
+		}
+		// The request was never sent, so its outcome is not in doubt.
+		if resource.Classify(err).Class == resource.Uncertain {
+			err = resource.Postpone(err, signInPatience)
+		}
+		return nil, err
+	}
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+token.Value)
+	return b.next.RoundTrip(r)
+}
+
+// keyExchange trades a service-account key for an access token. It takes no
+// other type of credential file, as those can name programs and addresses to call.
+type keyExchange struct {
+	key    func(context.Context) ([]byte, error)
+	client *http.Client
+}
+
+func (k keyExchange) Token(ctx context.Context) (*auth.Token, error) {
+	data, err := k.key(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("fetching the Google service-account key: %w", err)
+	}
+	var key struct {
+		Type       string `json:"type"`
+		Email      string `json:"client_email"`
+		PrivateKey string `json:"private_key"`
+		KeyID      string `json:"private_key_id"`
+		TokenURL   string `json:"token_uri"`
+	}
+	// The parser's own error is dropped, because it can quote the key.
+	if json.Unmarshal(data, &key) != nil || key.Type != "service_account" || key.Email == "" || key.PrivateKey == "" {
+		return nil, resource.Refuse(errors.New(`the Google key must be a service-account key in JSON, with "type": "service_account", client_email and private_key`))
+	}
+	exchange, err := auth.New2LOTokenProvider(&auth.Options2LO{
+		Email: key.Email, PrivateKey: []byte(key.PrivateKey), PrivateKeyID: key.KeyID,
+		TokenURL: cmp.Or(key.TokenURL, defaultTokenURL), Scopes: []string{cloudScope}, Client: k.client,
+	})
+	var token *auth.Token
+	if err == nil {
+		token, err = exchange.Token(ctx)
+	}
+	if err != nil {
+		return nil, signInFault(fmt.Errorf("signing in to Google as %s: %w", key.Email, err))
+	}
+	return token, nil
+}
+
+// signInFault refuses what the same key would meet again.
+func signInFault(err error) error {
+	if reply, ok := errors.AsType[*auth.Error](err); ok && (reply.Temporary() || reply.Response.StatusCode >= http.StatusInternalServerError) {
+		return err
+	}
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
+		return err
+	}
+	return resource.Refuse(err)
+}
