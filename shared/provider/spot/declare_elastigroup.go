@@ -80,8 +80,8 @@ func groupPersistence() []resource.Property {
 func groupCompute() []resource.Property {
 	return append(all(resource.Rolls,
 		availabilityZones(),
-		set(resource.String("subnetIds", "The subnets that instances run in.")),
-		set(resource.String("elasticIps", "Allocation ids of the Elastic IPs that instances take.")),
+		set(resource.String("subnetIds", "The subnets that instances run in.").AtLeast(1)),
+		set(resource.String("elasticIps", "Allocation ids of the Elastic IPs that instances take.").AtLeast(1)),
 		set(resource.String("privateIps", "The private addresses that instances take, with persistPrivateIp.").Like("10.0.0.11", "10.0.0.12")),
 	),
 		product(),
@@ -109,7 +109,7 @@ func groupInstanceTypes() []resource.Property {
 func groupLaunchSettings() []resource.Property {
 	return all(resource.Rolls, slices.Concat([]resource.Property{
 		requiredText("imageId", "The AMI that instances start from.").Like("ami-0a1b2c3d4e5f60001", "ami-0a1b2c3d4e5f60002"),
-		set(resource.String("securityGroups", "Ids of the instances' security groups.")).At("securityGroupIds").AtLeast(1).Is(resource.Required),
+		set(resource.String("securityGroups", "Ids of the instances' security groups.").AtLeast(1)).At("securityGroupIds").AtLeast(1).Is(resource.Required),
 		resource.String("keyName", "The EC2 key pair.").At("keyPair"),
 		iamInstanceProfile().At("iamRole"),
 		userData(),
