@@ -1,0 +1,196 @@
+package spec
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+var (
+	specKeys = keys{
+		known: []string{"name", "runtime", "description", "config", "variables", "resources", "outputs", "policy"},
+		later: []string{"schedules", "triggers"},
+	}
+	policyKeys = keys{known: []string{"approval"}, later: []string{"drift", "onFailure", "freeze"}}
+)
+
+// reader holds the state of one Read.
+type reader struct {
+	*evaluator
+	warnings findings
+	catalog  *resource.Catalog
+	files    *files
+	// overrides are maps of config values, the strongest first.
+	overrides []*value
+	symbols   map[string]*symbol
+	drafts    []*draft
+	// readable caches readableType.
+	readable map[*resource.Declaration]*resource.Property
+	// expanded is the size of the normal form so far.
+	expanded int
+}
+
+// symbol is a config value, variable or resource: something that ${...} can name.
+type symbol struct {
+	role     string
+	at       position
+	written  *value
+	evaluate func() *value
+	result   *value
+}
+
+// Read checks a spec and brings it to its normal form. Its error is Errors; or
+// a *MissingFilesError, when absent files are the only fault; or ReadFile's own.
+func Read(in Input) (*Spec, error) {
+	r := &reader{
+		evaluator: newEvaluator(),
+		catalog:   in.Catalog,
+		files:     &files{source: in.ReadFile, bytes: len(in.Spec.Text), known: map[string]file{}, missing: map[string]position{}},
+		symbols:   map[string]*symbol{},
+		readable:  map[*resource.Declaration]*resource.Property{},
+	}
+	root := parse(in.Spec, 0, &r.errors)
+	for i, source := range in.Values {
+		r.addValuesFile(parse(source, i+1, &r.errors))
+	}
+	s := r.spec(root)
+
+	missing := slices.Sorted(maps.Keys(r.files.missing))
+	switch {
+	case r.files.outage != nil:
+		return nil, r.files.outage
+	case len(r.errors) > 0:
+		for _, path := range missing {
+			r.errors.add(r.files.missing[path], "%v", &absentError{path})
+		}
+		return nil, r.errors.list()
+	case len(missing) > 0:
+		return nil, &MissingFilesError{missing}
+	}
+	// Going through the normal form sheds positions, and makes a spec behave exactly as its snapshot will.
+	s, err := s.normalForm(reveal).spec()
+	if err != nil {
+		return nil, err
+	}
+	s.Warnings, s.Files = r.warnings.list(), r.files.pathsRead()
+	return s, nil
+}
+
+func (r *reader) spec(root *value) *Spec {
+	const hint = `write "resources: {}" for none`
+	if root.kind == nullKind {
+		r.fail(root.at, "the file is empty, and a spec needs resources: %s", hint)
+		return nil
+	}
+	top := r.section(root, subject("the spec"), specKeys)
+	if top != root {
+		return nil
+	}
+	if top.get("resources") == nil {
+		at := root.at
+		if f, written := top.field("resources"); written {
+			at = f.at
+		}
+		r.fail(at, "the spec has no resources: %s", hint)
+	}
+	r.checkRuntime(top.get("runtime"))
+
+	r.declareConfig(r.entries(top.get("config"), subject("config")))
+	for _, f := range r.entries(top.get("variables"), subject("variables")).fields {
+		r.declare(f, "variable", func() *value { return r.evaluate(f.value) })
+	}
+	r.declareResources(r.entries(top.get("resources"), subject("resources")))
+	acyclic := r.evaluateSymbols()
+
+	s := &Spec{
+		Name:        r.setting(top.get("name"), textType, subject("name")).text,
+		Description: r.setting(top.get("description"), textType, subject("description")).text,
+		Config:      r.providerConfig(),
+		Resources:   r.resources(acyclic),
+		Policy:      r.policy(r.evaluated(top.get("policy"))),
+		outputs:     r.outputs(r.evaluated(top.get("outputs"))),
+		ingredients: slices.Sorted(maps.Keys(r.ingredients)),
+	}
+	for _, text := range s.ingredients {
+		r.fits(len(text), root.at)
+	}
+	return s
+}
+
+// fits counts something toward the size of the normal form.
+func (r *reader) fits(size int, at position) bool {
+	if r.expanded += size; r.expanded > maxTotalBytes {
+		r.halt(at, errTooLarge)
+	}
+	return !r.halted
+}
+
+func (r *reader) declare(f field, role string, evaluate func() *value) {
+	if other := r.symbols[f.key]; other != nil {
+		r.fail(f.at, "%s is already the name of a %s, at %s", quoted(f.key), other.role, other.at)
+		return
+	}
+	r.symbols[f.key] = &symbol{role: role, at: f.at, written: f.value, evaluate: evaluate}
+}
+
+// evaluateSymbols takes each after those that it names, and reports whether there was such an order.
+func (r *reader) evaluateSymbols() (acyclic bool) {
+	uses := make(graph, len(r.symbols))
+	for name, s := range r.symbols {
+		var edges []edge
+		namesIn(s.written, func(used string, at position) {
+			if r.symbols[used] != nil {
+				edges = append(edges, edge{used, at})
+			}
+		})
+		uses[name] = edges
+	}
+	order, acyclic := r.sort(uses)
+	for _, name := range order {
+		s := r.symbols[name]
+		s.result = s.evaluate()
+	}
+	return acyclic
+}
+
+func (r *reader) checkRuntime(runtime *value) {
+	if runtime != nil && runtime.kind == mapKind {
+		name := []string{"name"}
+		runtime = r.section(runtime, subject("runtime"), keys{known: name, required: name}).get("name")
+	}
+	if runtime != nil && runtime.kind != unknownKind && runtime.text != "yaml" {
+		r.fail(runtime.at, "runtime must be yaml")
+	}
+}
+
+func (r *reader) policy(v *value) Policy {
+	name := subject("policy")
+	approval := r.setting(r.section(v, name, policyKeys).get("approval"), textType, name.key("approval"))
+	if approval.kind == unknownKind {
+		return Policy{Approval: ApprovalDestructive}
+	}
+	modes := []string{string(ApprovalDestructive), string(ApprovalAlways), string(ApprovalNever)}
+	if !slices.Contains(modes, approval.text) {
+		r.reject(approval, "policy.approval must be one of %s%s", strings.Join(modes, ", "), among(approval.text, modes))
+	}
+	return Policy{Approval: Approval(approval.text)}
+}
+
+func (r *reader) outputs(v *value) *value {
+	name := subject("outputs")
+	outputs := r.entries(v, name)
+	if !r.fits(outputs.size, outputs.at) {
+		return nil
+	}
+	return spreadSecrecy(r.coerceEntries(outputs, anyType, name))
+}
+
+// spreadSecrecy moves the secrecy of a whole map to its entries, for a map whose keys are shown.
+func spreadSecrecy(v *value) *value {
+	if !v.secret {
+		return v
+	}
+	return newMap(convertAll(v.fields, func(f field) field { return field{f.key, f.at, f.value.secretIf(true)} }), v.at)
+}

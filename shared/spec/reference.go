@@ -1,0 +1,141 @@
+package spec
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+// link is what can be told about a deferred value while the spec is read.
+type link struct {
+	shape *resource.Property
+	// written is what the other resource sets at that place, or nil.
+	written *value
+}
+
+// newResourceRef is the value of ${key}.
+func newResourceRef(key string, readable *resource.Property, properties *value) *value {
+	ref := newDeferred(refKind, key, nil, properties.at)
+	ref.link = &link{shape: readable, written: properties}
+	return ref
+}
+
+// readableType has everything that a reference may name in a resource.
+func readableType(d *resource.Declaration) *resource.Property {
+	id := []resource.Property{resource.String("id", d.IDHelp)}
+	return &resource.Property{Type: resource.ObjectType, Fields: slices.Concat(id, d.Properties, d.Outputs)}
+}
+
+func stepName(name *trail, step *value) *trail {
+	if index, err := strconv.Atoi(step.text); err == nil && step.kind == numberKind {
+		return name.item(index)
+	}
+	return name.key(step.text)
+}
+
+func pathName(path []*value) *trail {
+	name := subject("")
+	for _, step := range path {
+		name = stepName(name, step)
+	}
+	return name
+}
+
+// follow gives the value of a ${...}.
+func (r *reader) follow(path []*value, at position) *value {
+	first := path[0].text
+	s := r.symbols[first]
+	switch {
+	case s == nil && first == "pulumi":
+		return r.fail(at, "${pulumi...} is not supported: use a config value")
+	case s == nil:
+		names := func() []string { return slices.Collect(maps.Keys(r.symbols)) }
+		return r.fail(at, "no config value, variable or resource is called %s%s; %s", quoted(first), suggestion{first, names}, escapeHint)
+	case s.result == nil: // It is in a cycle, which is reported.
+		return newUnknown(at)
+	}
+	v, name := s.result, named(first)
+	for _, step := range path[1:] {
+		v, name = r.step(v, step, name, at), stepName(name, step)
+	}
+	return v.usedAt(at)
+}
+
+// step goes into a value by a key or an index.
+func (r *reader) step(v, step *value, name *trail, at position) *value {
+	wanted := mapKind
+	if step.kind == numberKind {
+		wanted = listKind
+	}
+	switch {
+	case v.kind == unknownKind:
+		return v
+	case v.isDeferred():
+		return r.stepDeferred(v, step, wanted, name, at)
+	case v.kind != wanted:
+		return r.fail(at, "%s must be %s, not %s", name, kindWords[wanted], kindWords[v.kind])
+	}
+	child := v.child(step)
+	switch {
+	case child != nil:
+		return child
+	case wanted == listKind:
+		return r.fail(at, "%s has only %d item(s), counted from 0", name, len(v.items))
+	case v.secret:
+		return r.fail(at, "%s has no key %s", name, quoted(step.text))
+	}
+	return r.fail(at, "%s has no key %s%s", name, quoted(step.text), suggestion{step.text, v.keys})
+}
+
+func (r *reader) stepDeferred(v, step *value, wanted kind, name *trail, at position) *value {
+	shape := v.link.shape
+	switch {
+	case shape.Type == resource.JSONType:
+	case formOf(shape.Type) != wanted:
+		return r.fail(at, "%s must be %s, not %s", name, kindWords[wanted], typeWords[shape.Type])
+	case v.kind == callKind:
+		return r.apply(selectFunction, []*value{step, v}, at)
+	case shape.Type != resource.ObjectType:
+		shape = shape.Item
+	default:
+		declared := resource.Field(shape.Fields, step.text)
+		if declared == nil || declared.Retired != "" {
+			return r.fail(at, "%s has no property %s%s", name, quoted(step.text), suggestProperty(step.text, shape.Fields))
+		}
+		shape, step = declared, newText(declared.Name, at)
+	}
+	return r.bounded(extendRef(v, step, shape, at))
+}
+
+// extendRef takes the secrecy and the size of what the longer reference leads to.
+func extendRef(v, step *value, shape *resource.Property, at position) *value {
+	ref := newDeferred(refKind, v.text, append(slices.Clip(v.items), step), at)
+	ref.depth += int32(len(ref.items))
+	written := v.link.written
+	if written != nil && !written.isDeferred() {
+		written = written.child(step)
+	}
+	ref.link = &link{shape: shape, written: written}
+	if written != nil {
+		ref.size = max(ref.size, written.size)
+		ref.contains |= written.contains & someSecret
+	}
+	if shape.Contains(resource.Secret) {
+		ref.contains |= someSecret
+	}
+	return ref.secretIf(v.secret || shape.Has(resource.Secret))
+}
+
+// referencesIn visits every reference to a resource in an evaluated value.
+func referencesIn(v *value, visit func(ref *value)) {
+	switch {
+	case v.kind == refKind:
+		visit(v)
+	case v.has(someDeferred):
+		for part := range v.parts() {
+			referencesIn(part, visit)
+		}
+	}
+}

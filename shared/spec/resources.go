@@ -1,0 +1,187 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+var resourceKeys = keys{known: []string{"type", "name", "properties", "options"}, required: []string{"type"}, later: []string{"get"}}
+
+// draft is a resource while it is being read.
+type draft struct {
+	Resource
+	key         string
+	at          position
+	declaration *resource.Declaration
+	needs       []edge
+}
+
+func (r *reader) declareResources(resources *value) {
+	if count := len(resources.fields); count > MaxResources {
+		inFileOrder := slices.SortedFunc(slices.Values(resources.fields), func(a, b field) int { return a.at.compare(b.at) })
+		r.fail(inFileOrder[MaxResources].at, "the spec has %d resources, and at most %d are allowed", count, MaxResources)
+		r.halted = true
+		return
+	}
+	for _, f := range resources.fields {
+		r.checkKey(f.key, f.at, "a resource's key")
+		r.declare(f, "resource", func() *value { return r.resource(f) })
+	}
+}
+
+func (r *reader) checkKey(key string, at position, what string) {
+	if key == "" || len(key) > maxKeyBytes || strings.ContainsFunc(key, unicode.IsControl) {
+		r.fail(at, "%s must have 1 to %d bytes and no control characters, unlike %s", what, maxKeyBytes, quoted(key))
+	}
+}
+
+// resource reads one resource, and returns the value of a reference to it.
+func (r *reader) resource(f field) *value {
+	name := named(f.key)
+	body := r.section(f.value, name, resourceKeys)
+	d := &draft{key: f.key, at: f.at, declaration: r.declarationOf(body.get("type"), name)}
+	if logical := r.setting(r.evaluated(body.get("name")), textType, name.key("name")); logical.kind == textKind {
+		r.checkKey(logical.text, logical.at, "a resource's name")
+		if logical.text != f.key {
+			d.Name = logical.text
+		}
+	}
+	r.options(d, r.evaluated(body.get("options")), name.key("options"))
+	written := cmp.Or(r.evaluated(body.get("properties")), newMap(nil, f.at))
+	if d.declaration == nil {
+		return newUnknown(f.at)
+	}
+	d.Type, d.properties = d.declaration.Type, newUnknown(f.at)
+	if body.get("get") == nil {
+		d.properties = r.properties(d, written, name)
+	}
+	for _, p := range d.properties.fields {
+		if d.declaration.Property(p.key).Contains(resource.Secret) {
+			d.sensitive = append(d.sensitive, p.key)
+		}
+	}
+	r.drafts = append(r.drafts, d)
+	if r.readable[d.declaration] == nil {
+		r.readable[d.declaration] = readableType(d.declaration)
+	}
+	return newResourceRef(f.key, r.readable[d.declaration], d.properties)
+}
+
+func (r *reader) declarationOf(written *value, name *trail) *resource.Declaration {
+	token := r.setting(written, textType, name.key("type"))
+	if token.kind == unknownKind {
+		return nil
+	}
+	if found, known := r.catalog.Kind(token.text); known {
+		return found.Declaration()
+	}
+	types := func() []string {
+		return convertAll(r.catalog.Declarations(), func(d *resource.Declaration) string { return d.Type })
+	}
+	r.fail(token.at, "unknown type %s%s", quoted(token.text), suggestion{foldToken(token.text), types})
+	return nil
+}
+
+func (r *reader) properties(d *draft, written *value, name *trail) *value {
+	if r.entries(written, name.key("properties")) != written || !r.fits(written.size, d.at) {
+		return newUnknown(d.at)
+	}
+	properties := spreadSecrecy(r.coerce(written, blockType(d.declaration), name))
+	if d.declaration.Gather != nil {
+		// The declaration's checks count on what gathering adds.
+		if properties.has(someUnknown) {
+			return properties
+		}
+		if properties = r.gather(d.declaration, properties, name); properties.kind == unknownKind {
+			return properties
+		}
+	}
+	r.warnings = append(r.warnings, r.check(d.declaration, properties, name, d.at)...)
+	for _, f := range properties.fields {
+		identifies := f.key == d.declaration.NameProperty || d.declaration.Property(f.key).Contains(resource.Placing)
+		if identifies && f.value.has(someSecret) {
+			r.reject(f.value, "%s cannot be secret: it identifies the object in plans and statuses", name.key(f.key))
+		}
+	}
+	return properties
+}
+
+// typedName is a name among the resources of one type.
+type typedName struct{ typeName, name string }
+
+// resources finishes the drafts with what they depend on. acyclic says that no cycle has been reported yet.
+func (r *reader) resources(acyclic bool) map[string]*Resource {
+	r.checkLogicalNames()
+	owners := map[typedName][]string{}
+	for _, d := range r.drafts {
+		if name := d.properties.get(d.declaration.NameProperty); name != nil && name.kind == textKind {
+			id := typedName{d.Type, name.text}
+			owners[id] = append(owners[id], d.key)
+		}
+	}
+	resources, needs := make(map[string]*Resource, len(r.drafts)), make(graph, len(r.drafts))
+	for _, d := range r.drafts {
+		d.findNeeds(owners)
+		finished := d.Resource
+		for _, need := range d.needs {
+			finished.DependsOn = append(finished.DependsOn, need.to)
+		}
+		resources[d.key], needs[d.key] = &finished, d.needs
+	}
+	if acyclic {
+		r.sort(needs)
+	}
+	return resources
+}
+
+// checkLogicalNames refuses two resources that would be given the same derived name.
+func (r *reader) checkLogicalNames() {
+	taken := map[typedName]string{}
+	for _, d := range r.drafts {
+		id := typedName{d.Type, cmp.Or(d.Name, d.key)}
+		if other, repeated := taken[id]; repeated {
+			r.fail(d.at, "%s and %s have the same type and the same name, %s", named(other), named(d.key), quoted(id.name))
+		}
+		taken[id] = d.key
+	}
+}
+
+func (d *draft) findNeeds(owners map[typedName][]string) {
+	referencesIn(d.properties, func(ref *value) { d.needs = append(d.needs, edge{ref.text, ref.at}) })
+	seen := map[typedName]bool{}
+	mentionsIn(d.properties, blockType(d.declaration), "", func(id typedName, at position) {
+		if seen[id] {
+			return
+		}
+		seen[id] = true
+		for _, owner := range owners[id] {
+			if owner != d.key {
+				d.needs = append(d.needs, edge{owner, at})
+			}
+		}
+	})
+	slices.SortStableFunc(d.needs, func(a, b edge) int { return strings.Compare(a.to, b.to) })
+	d.needs = slices.CompactFunc(d.needs, func(a, b edge) bool { return a.to == b.to })
+}
+
+// mentionsIn visits each literal text that is declared to be the name of another object.
+func mentionsIn(v *value, p *resource.Property, refersTo string, visit func(id typedName, at position)) {
+	refersTo = cmp.Or(p.RefersTo, refersTo)
+	switch {
+	case v.kind == textKind && refersTo != "":
+		visit(typedName{refersTo, v.text}, v.at)
+	case v.isDeferred():
+	case p.Type == resource.ObjectType:
+		for _, f := range v.fields {
+			mentionsIn(f.value, resource.Field(p.Fields, f.key), "", visit)
+		}
+	case p.Item != nil:
+		for part := range v.parts() {
+			mentionsIn(part, p.Item, refersTo, visit)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package spec
+
+import (
+	"errors"
+	"math"
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// The numbers of YAML 1.2's core schema. Unlike 1.1, it has no bare octals and no base 60.
+var (
+	decimalNumber = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
+	radixNumber   = regexp.MustCompile(`^(0x[0-9a-fA-F]+|0o[0-7]+)$`)
+	endlessNumber = regexp.MustCompile(`^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
+)
+
+var (
+	errNotNumber  = errors.New("must be a number")
+	errOutOfRange = errors.New("must be a finite number between -2^53 and 2^53")
+)
+
+// kindOfUnquoted tells what a scalar without quotes is.
+func kindOfUnquoted(text string) kind {
+	switch text {
+	case "", "~", "null", "Null", "NULL":
+		return nullKind
+	case "true", "True", "TRUE", "false", "False", "FALSE":
+		return boolKind
+	}
+	if strings.Contains("+-.0123456789", text[:1]) &&
+		(decimalNumber.MatchString(text) || radixNumber.MatchString(text) || endlessNumber.MatchString(text)) {
+		return numberKind
+	}
+	return textKind
+}
+
+func parseNumber(text string) (float64, error) {
+	const largest, longest = 1 << 53, 400
+	switch {
+	case len(text) > longest:
+		return 0, errNotNumber
+	case decimalNumber.MatchString(text):
+		n, err := strconv.ParseFloat(text, 64)
+		if err != nil || math.Abs(n) > largest || math.Abs(n) == largest && isRounded(text) {
+			return 0, errOutOfRange
+		}
+		return n, nil
+	case radixNumber.MatchString(text):
+		n, err := strconv.ParseInt(text, 0, 64)
+		if err != nil || n > largest {
+			return 0, errOutOfRange
+		}
+		return float64(n), nil
+	case endlessNumber.MatchString(text):
+		return 0, errOutOfRange
+	}
+	return 0, errNotNumber
+}
+
+func isRounded(decimal string) bool {
+	exact, ok := new(big.Rat).SetString(decimal)
+	if ok {
+		_, ok = exact.Float64()
+	}
+	return !ok
+}
+
+func hasLeadingZero(number string) bool {
+	digits := strings.TrimLeft(number, "+-")
+	return len(digits) > 1 && digits[0] == '0' && '0' <= digits[1] && digits[1] <= '9'
+}
+
+// parseBool also takes YAML 1.1's words, which are unambiguous where a boolean is wanted.
+func parseBool(text string) (truth, ok bool) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on":
+		return true, true
+	case "false", "no", "off":
+		return false, true
+	}
+	return false, false
+}
