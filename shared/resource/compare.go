@@ -25,7 +25,7 @@ func (p *Property) matches(want, have any, strict strictness) bool {
 	if have == nil && strict == exactly {
 		return false
 	}
-	if _, unknown := want.(Unknown); unknown {
+	if isUnknown(want) {
 		return false
 	}
 	switch p.Type {

@@ -19,7 +19,7 @@ func (d *Declaration) Diff(desired Values, previous []Values, live Values) []Cha
 	for i := range d.Properties {
 		p := &d.Properties[i]
 		c := comparison{desired: desired, previous: previous, live: live}.field(p)
-		if c.differs() {
+		if c.differs() && (p.Yields == nil || !p.Yields(desired, live, c.edited())) {
 			changes = append(changes, Change{
 				Name: p.Name, Old: c.live, New: c.desired,
 				Rolls: c.touches(Rolls), Fixed: c.touches(Fixed),
@@ -40,43 +40,45 @@ func (d *Declaration) Replaces(desired, applied, observed Values) []string {
 	var names []string
 	for i := range d.Properties {
 		p := &d.Properties[i]
-		if !p.Contains(Fixed) || p.Has(Placing) {
-			continue
-		}
-		was := applied[p.Name]
-		if was == nil && desired[p.Name] != nil {
-			was = observed[p.Name]
-		}
-		if !p.sameWhereFixed(desired[p.Name], was) {
+		if !p.Has(Placing) && !p.sameWhereFixed(desired[p.Name], applied[p.Name], observed[p.Name]) {
 			names = append(names, p.Name)
 		}
 	}
 	return names
 }
 
-func (p *Property) sameWhereFixed(a, b any) bool {
+func (p *Property) sameWhereFixed(desired, applied, observed any) bool {
 	if !p.Contains(Fixed) {
 		return true
 	}
-	if _, unknown := a.(Unknown); unknown || p.Has(Fixed) || p.Type != ObjectType {
-		a, b = p.orDefault(a), p.orDefault(b)
-		if p.Contains(Unread|Local) || !IsKnown(a) {
-			return p.matches(a, b, exactly)
-		}
-		return p.matches(p.asRead(a), p.asRead(b), exactly)
+	if p.Type == ObjectType && !p.Has(Fixed) && !isUnknown(desired) {
+		return !slices.ContainsFunc(p.Fields, func(f Property) bool {
+			return !f.sameWhereFixed(AsValues(desired)[f.Name], AsValues(applied)[f.Name], AsValues(observed)[f.Name])
+		})
 	}
-	return !slices.ContainsFunc(p.Fields, func(field Property) bool {
-		return !field.sameWhereFixed(AsValues(a)[field.Name], AsValues(b)[field.Name])
-	})
+	if applied == nil && desired != nil {
+		applied = observed
+	}
+	desired, applied = p.orDefault(desired), p.orDefault(applied)
+	if p.Contains(Unread|Local) || !IsKnown(desired) {
+		return p.matches(desired, applied, exactly)
+	}
+	return p.matches(p.asRead(desired), p.asRead(applied), exactly)
 }
 
 // asRead is what a faithful API would give back for value. Comparing in this form
 // makes spellings that mean the same thing, and nested defaults, no difference.
 func (p *Property) asRead(value any) any {
-	if value = p.decode(p.encode(p.orDefault(value))); isEmpty(value) {
+	if value = p.decode(p.encode(p.orDefault(value))); IsEmpty(value) {
 		return nil
 	}
 	return value
+}
+
+// readsAsAbsent is true of a block that is sent, but that its Codec takes for none, such as a disabled one.
+func (p *Property) readsAsAbsent(block any) bool {
+	sent := p.encode(block)
+	return !IsEmpty(sent) && p.decode(sent) == nil
 }
 
 // comparison is the three sides of one block.
@@ -100,6 +102,10 @@ func (c comparison) field(p *Property) sides {
 	return s
 }
 
+func (s sides) edited() bool {
+	return slices.ContainsFunc(s.previous, func(was any) bool { return !s.matches(s.desired, was, exactly) })
+}
+
 func (s sides) differs() bool {
 	if s.Has(Local | Placing) {
 		return false
@@ -107,8 +113,7 @@ func (s sides) differs() bool {
 	if !IsKnown(s.desired) {
 		return true
 	}
-	edited := slices.ContainsFunc(s.previous, func(was any) bool { return !s.matches(s.desired, was, exactly) })
-	switch {
+	switch edited := s.edited(); {
 	case s.Has(Size):
 		return edited && s.desired != nil && s.desired != s.live
 	case edited && s.Contains(Unread):
@@ -119,7 +124,7 @@ func (s sides) differs() bool {
 		return false
 	}
 	want := s.asRead(s.desired)
-	if want == nil && s.Type != ObjectType { // The spec says "none", which is not "never mind".
+	if want == nil && (s.Type != ObjectType || s.readsAsAbsent(s.desired)) { // The spec says "none", which is not "never mind".
 		return s.live != nil
 	}
 	return !s.matches(want, s.live, asFarAsSet)
@@ -127,7 +132,7 @@ func (s sides) differs() bool {
 
 // touches reports whether a part with the trait differs, given that the whole does.
 func (s sides) touches(trait Trait) bool {
-	if s.Has(trait) || s.Type != ObjectType || !IsKnown(s.desired) {
+	if s.Has(trait) || s.Type != ObjectType || isUnknown(s.desired) {
 		return s.Contains(trait)
 	}
 	block := comparison{desired: AsValues(s.desired), live: AsValues(s.live)}

@@ -53,7 +53,7 @@ func decodeFields(fields []Property, doc Document) Values {
 		if field.Has(Local|Unread) || field.Retired != "" {
 			continue
 		}
-		if value := field.decode(doc.Get(field.Path)); !isEmpty(value) {
+		if value := field.decode(doc.Get(field.Path)); !IsEmpty(value) {
 			block[field.Name] = value
 		}
 	}
@@ -120,8 +120,8 @@ func mapItems(collection any, convert func(any) any) any {
 	return nil
 }
 
-// isEmpty is true of nil and of a collection without items: no API tells them apart in a read.
-func isEmpty(value any) bool {
+// IsEmpty is true of nil and of a collection without items: no API tells them apart in a read.
+func IsEmpty(value any) bool {
 	switch v := value.(type) {
 	case []any:
 		return len(v) == 0

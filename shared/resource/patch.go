@@ -12,14 +12,14 @@ func (u Update) Change(name string) (Change, bool) {
 }
 
 // Replacements is the body for an API that keeps what is omitted and replaces each
-// block that is sent. A removed property goes as its Cleared value or its Default.
+// block that is sent. A removed or emptied property goes as its Cleared value or its Default.
 func (d *Declaration) Replacements(u Update) Document {
 	doc := Document{}
 	for i := range d.Properties {
 		p := &d.Properties[i]
 		change, changed := u.Change(p.Name)
 		switch {
-		case changed && change.New == nil && p.Cleared != nil:
+		case changed && p.Cleared != nil && IsEmpty(p.encode(change.New)):
 			doc.add(p.Path, p.Cleared)
 		case changed:
 			doc.add(p.Path, p.encode(p.orDefault(change.New)))

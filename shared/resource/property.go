@@ -42,6 +42,8 @@ const (
 	Placing
 	// CaseBlind text may come back in another case.
 	CaseBlind
+	// Volatile is an output that an update may change.
+	Volatile
 )
 
 // Property declares one property, once. Build it with String, Int and the like,
@@ -74,6 +76,9 @@ type Property struct {
 	// Cleared is sent, as is, to remove the property, where null does not.
 	Cleared any
 	Codec   *Codec
+	// Yields, if set, reports that the cloud has taken over a top-level property, which then
+	// never differs. It gets whole objects, and whether the spec has changed this property.
+	Yields func(desired, live Values, edited bool) bool
 	// Samples are valid values, for docs and generated tests.
 	Samples []any
 }
@@ -135,6 +140,11 @@ func (p Property) Matching(pattern, inWords string) Property {
 
 func (p Property) Obeying(rules ...Rule) Property {
 	p.Rules = slices.Concat(p.Rules, rules)
+	return p
+}
+
+func (p Property) Yielding(when func(desired, live Values, edited bool) bool) Property {
+	p.Yields = when
 	return p
 }
 

@@ -86,6 +86,11 @@ func AsValues(value any) Values {
 	return m
 }
 
+func isUnknown(value any) bool {
+	_, unknown := value.(Unknown)
+	return unknown
+}
+
 // IsKnown reports whether no part of value is Unknown.
 func IsKnown(value any) bool {
 	switch v := value.(type) {

@@ -34,6 +34,7 @@ type Cloud struct {
 	Kind resource.Kind
 	// Stored is the sandbox's own document for an object, less ids and times. It
 	// is compared as JSON, where null and an empty list or block count as absent.
+	// Lists are sorted first: their order is compared in read-back, where the declaration says if it matters.
 	Stored func(ref resource.Ref) any
 	// Prepare, if set, makes what the properties refer to, before each create and update.
 	Prepare func(properties resource.Values)

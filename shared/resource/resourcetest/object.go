@@ -2,6 +2,9 @@ package resourcetest
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -159,7 +162,7 @@ func (o *object) stored() any {
 	return pruned(document)
 }
 
-// pruned drops nulls and empty collections from decoded JSON, in place.
+// pruned drops nulls and empty collections from decoded JSON, and sorts its lists, in place.
 func pruned(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
@@ -175,6 +178,7 @@ func pruned(value any) any {
 		for i, item := range v {
 			v[i] = pruned(item)
 		}
+		slices.SortFunc(v, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
 		if len(v) == 0 {
 			return nil
 		}
