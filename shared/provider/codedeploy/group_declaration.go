@@ -1,0 +1,116 @@
+package codedeploy
+
+import (
+	"github.com/specdrop/specdrop/shared/provider/awsapi"
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+var deploymentGroup = &resource.Declaration{
+	Type:           "aws:codedeploy:DeploymentGroup",
+	Help:           "The instances, ECS service or Lambda function that an application is deployed to, and how.",
+	IDHelp:         "The group's name, within the application that `appName` names.",
+	NameProperty:   "deploymentGroupName",
+	ParentProperty: "appName",
+	Properties: []resource.Property{
+		nameProperty("appName", "The application that holds the group.", "shop", "billing").
+			At("applicationName").Is(resource.Placing | resource.Required).Refers(application.Type),
+		nameProperty("deploymentGroupName", "The group's name.", "web", "web.eu+1").Is(resource.Fixed),
+		arnProperty("serviceRoleArn", "The role that CodeDeploy acts as.", "iam::123456789012:role/deploy").Is(resource.Required),
+		nameProperty("deploymentConfigName", "A built-in or custom deployment config. The default is `CodeDeployDefault.OneAtATime` on Server, and all at once elsewhere.",
+			"CodeDeployDefault.HalfAtATime", "careful").Refers(deploymentConfig.Type),
+		set(resource.String("autoscalingGroups", "The Auto Scaling groups to deploy to. With `COPY_AUTO_SCALING_GROUP` this is only the first group: "+
+			"the copies that follow it are left in place.").Between(1, 255).Via(namedWhenRead).Like("web", "workers", "batch")).
+			At("autoScalingGroups").AtMost(10).ClearedBy([]any{}).Yielding(keepsCopy),
+		tagFilters("ec2TagFilters", "Deploys to the EC2 instances that match any of these.").ClearedBy([]any{}),
+		set(resource.Object("ec2TagSets", "Deploys to the EC2 instances that match all of these groups.",
+			tagFilters("ec2TagFilters", "An instance must match one of these.").AtLeast(1).Is(resource.Required),
+		).Via(unwrapped("ec2TagFilters"))).At("ec2TagSet.ec2TagSetList").AtMost(3).ClearedBy([]any{}),
+		tagFilters("onPremisesInstanceTagFilters", "Deploys to the on-premises instances that match any of these.").ClearedBy([]any{}),
+		resource.Object("ecsService", "The ECS service to deploy to.",
+			resource.String("clusterName", "The service's cluster.").Is(resource.Required).Like("main", "spare"),
+			resource.String("serviceName", "The service's name.").Is(resource.Required).Like("web", "api"),
+		).At("ecsServices").Via(onlyItem).ClearedBy([]any{}),
+		resource.Object("deploymentStyle", "How deployments run. The default is in place on Server, and blue/green with traffic control elsewhere.",
+			resource.String("deploymentType", "Whether instances are updated or replaced.").OneOf(inPlace, blueGreen).Or(inPlace),
+			resource.String("deploymentOption", "Whether a load balancer keeps traffic from what is being deployed to.").
+				OneOf(withoutTrafficControl, withTrafficControl).Or(withoutTrafficControl),
+		),
+		blueGreenConfig(),
+		loadBalancerInfo(),
+		resource.Object("alarmConfiguration", "Stops a deployment when a CloudWatch alarm fires.",
+			resource.Bool("enabled", "Whether the alarms are watched.").Or(false),
+			set(resource.String("alarms", "The alarms' names.").Between(1, 255).Via(named)).AtMost(50).Or([]any{}),
+			resource.Bool("ignorePollAlarmFailure", "Whether a deployment goes on when the alarms cannot be read.").Or(false),
+		).Obeying(enabledNeeds("alarms"), distinct("alarms", "")).
+			Via(absentWhen(isBlank)).ClearedBy(map[string]any{"enabled": false, "alarms": []any{}}),
+		resource.Object("autoRollbackConfiguration", "Deploys the last good revision again after a bad deployment.",
+			resource.Bool("enabled", "Whether deployments are rolled back.").Or(false),
+			set(resource.String("events", "What causes a rollback.").OneOf("DEPLOYMENT_FAILURE", "DEPLOYMENT_STOP_ON_ALARM", "DEPLOYMENT_STOP_ON_REQUEST")).Or([]any{}),
+		).Obeying(enabledNeeds("events"), distinct("events", "")).
+			Via(absentWhen(isBlank)).ClearedBy(map[string]any{"enabled": false, "events": []any{}}),
+		set(resource.Object("triggerConfigurations", "Publishes the group's events to SNS topics.",
+			resource.String("triggerName", "The trigger's name.").Is(resource.Required).Like("failures", "all events", "audit"),
+			arnProperty("triggerTargetArn", "The topic.", "sns:eu-west-1:123456789012:deploys").Is(resource.Required),
+			set(resource.String("triggerEvents", "The events to publish.").OneOf(
+				"DeploymentStart", "DeploymentSuccess", "DeploymentFailure", "DeploymentStop", "DeploymentRollback", "DeploymentReady",
+				"InstanceStart", "InstanceSuccess", "InstanceFailure", "InstanceReady",
+			)).AtLeast(1).Is(resource.Required),
+		).Obeying(distinct("triggerEvents", ""))).AtMost(10).ClearedBy([]any{}),
+		resource.String("outdatedInstancesStrategy", "Whether instances that launch during a deployment get a follow-up deployment.").
+			OneOf("UPDATE", "IGNORE").Or("UPDATE"),
+		resource.Bool("terminationHookEnabled", "Whether instances get a last deployment before Auto Scaling terminates them.").ClearedBy(false),
+		tagsProperty(),
+		awsapi.RegionProperty(),
+	},
+	Outputs: []resource.Property{
+		arnOutput(),
+		resource.String("deploymentGroupId", "The id that CodeDeploy chose."),
+		resource.String("computePlatform", "The application's platform."),
+	},
+	Rules: []resource.Rule{
+		checkTagKeys, distinct("autoscalingGroups", ""), distinct("triggerConfigurations", "triggerName"),
+		filtersOrSets, copyNeedsOneGroup, trafficControlNeedsBalancer, checkECSGroup,
+	},
+}
+
+const (
+	inPlace               = "IN_PLACE"
+	blueGreen             = "BLUE_GREEN"
+	withTrafficControl    = "WITH_TRAFFIC_CONTROL"
+	withoutTrafficControl = "WITHOUT_TRAFFIC_CONTROL"
+)
+
+func set(item resource.Property) resource.Property { return resource.List(item).Is(resource.Unordered) }
+
+// arnProperty takes the part of a sample that follows the partition.
+func arnProperty(name, help, sample string) resource.Property {
+	return resource.String(name, help).Matching(`^arn:[a-z-]+:[a-z0-9-]+:[a-z0-9-]*:[0-9]*:.+$`, "an ARN, such as arn:aws:"+sample).
+		Like("arn:aws:"+sample, "arn:aws:"+sample+"2")
+}
+
+func tagFilters(name, help string) resource.Property {
+	return set(resource.Object(name, help,
+		resource.String("key", "The tag's key."),
+		resource.String("value", "The tag's value."),
+		resource.String("type", "Which of the two must match.").OneOf("KEY_AND_VALUE", "KEY_ONLY", "VALUE_ONLY"),
+	).Obeying(checkTagFilter))
+}
+
+func loadBalancerInfo() resource.Property {
+	nameBlocks := func(name, help string) resource.Property {
+		return resource.Object(name, help, resource.String("name", "Its name.").Is(resource.Required).Like("blue", "green", "internal"))
+	}
+	route := func(name, help string) resource.Property {
+		listener := arnProperty("listenerArns", "The listener, as a list of one.", "elasticloadbalancing:eu-west-1:123456789012:listener/app/shop/50dc/f2f7")
+		return resource.Object(name, help, resource.List(listener).Between(1, 1).Is(resource.Required))
+	}
+	return resource.Object("loadBalancerInfo", "The load balancers that deployments control traffic with.",
+		set(nameBlocks("elbInfos", "Classic Load Balancers.")).At("elbInfoList").AtMost(10),
+		set(nameBlocks("targetGroupInfos", "Target groups.")).At("targetGroupInfoList").AtMost(10),
+		resource.Object("targetGroupPairInfo", "The two target groups that an ECS service moves between.",
+			resource.List(nameBlocks("targetGroups", "The two target groups.")).Between(2, 2).Is(resource.Required),
+			route("prodTrafficRoute", "Where production traffic comes in.").Is(resource.Required),
+			route("testTrafficRoute", "Where test traffic comes in."),
+		).Obeying(distinct("targetGroups", "name")).At("targetGroupPairInfoList").Via(onlyItem),
+	).Obeying(distinct("elbInfos", "name"), distinct("targetGroupInfos", "name")).ClearedBy(map[string]any{})
+}
