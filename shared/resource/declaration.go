@@ -31,6 +31,8 @@ type Declaration struct {
 	// ParentProperty names the object that contains this one. It is Placing, and its RefersTo is the parent's type.
 	ParentProperty string
 	Sizes          Sizes
+	// RollsOnCreate is set for a Roller that is nothing until it has rolled, such as a deployment.
+	RollsOnCreate bool
 }
 
 // Sizes names the three Size properties that bound one another. All are empty for a type without a size.

@@ -20,7 +20,8 @@ type Kind interface {
 	// Observe returns every object that has one of the ids or names, in as few
 	// calls as the API allows. An object that does not exist is left out.
 	Observe(ctx context.Context, q Query) ([]Live, error)
-	// Create is unsafe to repeat. The properties always hold the name.
+	// Create is unsafe to repeat. The properties always hold the name. A create
+	// of several calls that fails part way returns the ID together with the error.
 	Create(ctx context.Context, place Place, properties Values) (Result, error)
 	// Update is safe to repeat, and is called only with at least one change.
 	Update(ctx context.Context, u Update) (Result, error)

@@ -1,0 +1,171 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/specdrop/specdrop/shared/resource"
+	"github.com/specdrop/specdrop/shared/spec"
+	"github.com/specdrop/specdrop/shared/state"
+	"github.com/specdrop/specdrop/shared/wake"
+)
+
+// adoption takes on an object that exists, without writing to its cloud.
+type adoption struct {
+	record *state.Record // not yet in the spec
+	// For a hand-over: the claim, who has it, and their record.
+	claim   state.Claim
+	owner   *state.Spec
+	offered *state.Record
+}
+
+func decideAdoption(h *holdings, w *want, f facts) verdict {
+	if f.offered != nil {
+		return decideHandover(h, w, f)
+	}
+	if !w.placeKnown {
+		return refusal("import needs to know where the object lives, but that depends on a resource that does not exist yet")
+	}
+	if f.live == nil {
+		return refusal("there is no %q in %s to import", w.options.Import, w.place)
+	}
+	r := &state.Record{
+		Address: state.Address{Type: w.decl.Type, Place: w.place, Name: f.live.Name}, ID: f.live.ID,
+		// As if the spec had made it: what the spec sets is compared, and sizes stay as they are.
+		Contents: state.Contents{Applied: known(w.named(f.live.Name))},
+		Options:  state.Options{Import: w.options.Import},
+	}
+	if other := h.rival(w, r.Address); other != nil {
+		return heldBy(other)
+	}
+	v := decideUpdate(h, w, r, f)
+	v.adoption = &adoption{record: r}
+	if v.action == update {
+		v.permits = append(v.permits, insistOn("change", r, "the imported object differs from the spec"))
+	}
+	if h.spec.Policy.Approval == spec.ApprovalNever {
+		v.permits = append(v.permits, insistOn("expose", r, "this spec could then delete it without approval"))
+	}
+	return v
+}
+
+func decideHandover(h *holdings, w *want, f facts) verdict {
+	r := *f.offered
+	r.Serial, r.Offer, r.Spare, r.Failure = 0, nil, false, ""
+	if why := h.obstacle(w, &r); why != "" {
+		return refusal("%q cannot pass from %q as it is, since %s: take it over first, and change it in the next drop", r.Name, f.claim.Spec, why)
+	}
+	if i := slices.IndexFunc(f.namesakes, func(live resource.Live) bool { return live.ID == r.ID }); i >= 0 {
+		f.live = &f.namesakes[i]
+	}
+	v := verdict{action: create, vanished: true}
+	if f.live != nil {
+		v = decideUpdate(h, w, &r, f)
+	}
+	v.adoption = &adoption{record: &r, claim: f.claim, owner: f.owner, offered: f.offered}
+	if strictness(h.spec.Policy.Approval) < strictness(spec.Approval(f.offered.Offer.Approval)) {
+		why := fmt.Sprintf("%q keeps it under approval: %s", f.claim.Spec, f.offered.Offer.Approval)
+		v.permits = append(v.permits, insistOn("expose", &r, why))
+	}
+	if why := weakening(&r, w.options); why != "" {
+		v.permits = append(v.permits, insistOn("weaken", &r, why))
+	}
+	return v
+}
+
+// known drops what cannot be stored.
+func known(values resource.Values) resource.Values {
+	kept := resource.Values{}
+	for name, value := range values {
+		if resource.IsKnown(value) {
+			kept[name] = value
+		}
+	}
+	return kept
+}
+
+// adopt makes the adopted record w's, to be compared with the spec when its turn comes.
+func (p *pass) adopt(w *want, a *adoption) {
+	if w.record != nil {
+		p.state.Drop(w.record) // It stood for an object that was never found.
+	}
+	w.record, w.desired = a.record, w.desiredFor(a.record)
+	w.record.Unsettled = true
+	p.attach(w)
+	if a.owner != nil {
+		p.state.TakeOver(w.record, a.claim, a.owner, a.offered)
+	}
+}
+
+// attach makes w's record the one that stands for its key.
+func (p *pass) attach(w *want) {
+	r := w.record
+	importing, secrets := w.importing(), r.Secrets
+	r.Options, r.Spare = w.options, false
+	if importing {
+		r.Import = "" // It counts as done only once there is an object.
+	}
+	// The cloud still holds a value that was secret, until it is overwritten.
+	if r.Secrets = distinct(slices.Concat(secrets, r.Secrets)); len(r.Secrets) == 0 {
+		r.Secrets = nil
+	}
+	p.state.Place(r, w.key)
+	for _, other := range p.state.RecordsOf(w.key) {
+		if other != r {
+			other.Spare = true
+			p.state.Touch(other)
+		}
+	}
+}
+
+// wakeFormerOwner lets a spec find out that it has less to delete.
+func (p *pass) wakeFormerOwner(ctx context.Context, a *adoption) error {
+	if a == nil || a.owner == nil {
+		return nil
+	}
+	return wake.Send(ctx, p.Platform.Queue, wake.Up{Spec: a.owner.Name}, 0)
+}
+
+// queueFor asks an owner to wake this spec when it lets go of an address.
+func (p *pass) queueFor(ctx context.Context, claim state.Claim) error {
+	fresh, err := p.store.AddWaiter(ctx, claim.Spec, state.Waiter{Spec: p.state.Name, Address: claim.Address})
+	if !fresh {
+		return err
+	}
+	// The owner may have let go a moment ago, or may not have heard that its file is gone.
+	return wake.Send(ctx, p.Platform.Queue, wake.Up{Spec: claim.Spec}, 0)
+}
+
+func (p *pass) wakeWaiters(ctx context.Context) error {
+	if len(p.state.Waiters) == 0 {
+		return nil
+	}
+	if err := p.save(ctx); err != nil {
+		return err
+	}
+	offered := map[state.Address]bool{}
+	for _, r := range p.state.Records() {
+		offered[r.Address] = offered[r.Address] || r.Offer != nil
+	}
+	woken := map[string]bool{}
+	for _, waiter := range p.state.Waiters {
+		if p.state.Owns(waiter.Address) && !offered[waiter.Address] {
+			continue
+		}
+		if !woken[waiter.Spec] {
+			if err := wake.Send(ctx, p.Platform.Queue, wake.Up{Spec: waiter.Spec}, 0); err != nil {
+				return err
+			}
+			woken[waiter.Spec] = true
+		}
+		if err := p.store.RemoveWaiter(ctx, p.state.Name, waiter); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func ownedBy(claim state.Claim) string {
+	return fmt.Sprintf("%q belongs to the spec %q", claim.Address.Name, claim.Spec)
+}

@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/specdrop/specdrop/shared/resource"
+	"github.com/specdrop/specdrop/shared/state"
+	"github.com/specdrop/specdrop/shared/status"
+)
+
+// deleteSpare runs last, once every resource of the revision is done.
+func (r *run) deleteSpare(h *holdings) []step {
+	var doomed []*state.Record
+	for _, record := range r.state.Records() {
+		switch {
+		case r.kept[record]:
+		case !record.Real(), record.Retain && !record.Protect && !record.InFlight():
+			r.state.Drop(record)
+		default:
+			doomed = append(doomed, record)
+		}
+	}
+	return r.deleteSteps(h, doomed)
+}
+
+// deleteSteps deletes those of doomed that no other of them needs.
+func (r *run) deleteSteps(h *holdings, doomed []*state.Record) []step {
+	var steps []step
+	for _, record := range unneeded(h, doomed) {
+		if record.InFlight() || !r.due(record) || len(steps) == roundSize {
+			continue
+		}
+		record.Spare = true
+		kind, err := kindOf(r.Catalog, record.Type)
+		switch missing := lacking(r.revision, []permit{permitToDestroy(record)}); {
+		case err != nil:
+			r.fail(record, err)
+		case record.Protect:
+			r.fail(record, fmt.Errorf("%q %w", record.Name, errProtected))
+		case len(missing) > 0:
+			r.needApproval(record, missing, []status.Change{changeTo(record, status.Delete, "")})
+		default:
+			steps = append(steps, deleteStep(record, kind))
+		}
+	}
+	return steps
+}
+
+func unneeded(h *holdings, doomed []*state.Record) []*state.Record {
+	neededKeys, parents := map[string]bool{}, map[state.Address]bool{}
+	for _, record := range doomed {
+		parents[h.parentOf(record)] = true
+		for _, key := range record.DependsOn {
+			neededKeys[key] = true
+		}
+	}
+	empty := slices.DeleteFunc(slices.Clone(doomed), func(record *state.Record) bool { return parents[record.Address] })
+	free := slices.DeleteFunc(slices.Clone(empty), func(record *state.Record) bool { return neededKeys[record.Key] })
+	if len(free) == 0 && len(empty) > 0 {
+		// Objects from different revisions can depend on each other in a ring. The youngest goes first.
+		return empty[len(empty)-1:]
+	}
+	return free
+}
+
+func deleteStep(record *state.Record, kind resource.Kind) step {
+	record.Unsettled, record.Waiting, record.Note = true, "", "deleting"
+	return step{record: record, writes: true, call: func(ctx context.Context) (outcome, error) {
+		result, err := kind.Delete(ctx, record.Ref())
+		if err != nil || result.Operation == "" {
+			return outcome{gone: err == nil}, err
+		}
+		return await(record, resource.Deleting, result), nil
+	}}
+}

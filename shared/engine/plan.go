@@ -1,0 +1,231 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/specdrop/specdrop/shared/resource"
+	"github.com/specdrop/specdrop/shared/spec"
+	"github.com/specdrop/specdrop/shared/state"
+	"github.com/specdrop/specdrop/shared/status"
+)
+
+// plan is what applying a spec would do, worked out with reads alone.
+type plan struct {
+	status.Plan
+	entries []planEntry
+	// spare are the records that no resource has a use for.
+	spare   []*state.Record
+	permits []permit
+
+	// What keeps the plan from being complete.
+	refusals   []error
+	fault      error // one that may pass
+	owners     []state.Claim
+	staleUntil time.Time
+}
+
+type planEntry struct {
+	*want
+	verdict
+}
+
+func (pl *plan) block(key string, err error) {
+	err = fmt.Errorf("%s: %w", key, err)
+	if resource.Classify(err).Class == resource.Refused {
+		pl.refusals = append(pl.refusals, err)
+	} else if pl.fault == nil {
+		pl.fault = err
+	}
+}
+
+// forecast holds what each resource is expected to expose. Values that a write will decide are missing.
+type forecast map[string]expectation
+
+type expectation struct {
+	values   resource.Values
+	complete bool
+}
+
+func (f forecast) lookup(key string) (resource.Values, bool) { return f[key].values, f[key].complete }
+
+func (f forecast) covers(keys []string) bool {
+	return !slices.ContainsFunc(keys, func(key string) bool { return f[key].values == nil })
+}
+
+func (p *pass) plan(ctx context.Context, s *spec.Spec) (*plan, error) {
+	order := dependencyOrder(s)
+	h := p.holdings(s)
+	if err := p.prefetch(ctx, p.guess(ctx, h, order)); err != nil {
+		return nil, err
+	}
+	pl := &plan{Plan: status.Plan{Changes: []status.Change{}}}
+	expected := forecast{}
+	declaredBy := map[state.Address]string{}
+	for _, key := range order {
+		if !expected.covers(s.Resources[key].DependsOn) {
+			continue
+		}
+		w, err := p.resolve(ctx, s, key, expected.lookup)
+		if err != nil {
+			pl.block(key, err)
+			continue
+		}
+		h.bind(w)
+		f, err := p.examine(ctx, h, w)
+		if err != nil {
+			return nil, err
+		}
+		v := decide(h, w, f)
+		if address := identity(w, v); w.located() {
+			if other, taken := declaredBy[address]; taken {
+				v = refusal("%q declares the same object", other)
+			}
+			declaredBy[address] = key
+		}
+		if pl.add(planEntry{w, v}) {
+			expected[key] = expect(w, v)
+		}
+		if v.action == evict {
+			h.evicted[w.address()] = true
+		}
+	}
+	pl.addSpare(h, expected)
+	return pl, nil
+}
+
+func identity(w *want, v verdict) state.Address {
+	if v.adoption != nil {
+		return v.adoption.record.Address
+	}
+	return w.address()
+}
+
+// guess resolves a spec from its records alone. It is nearly always right about
+// which objects the plan will look at, so they can be read in one batch.
+func (p *pass) guess(ctx context.Context, h *holdings, order []string) []*want {
+	var wants []*want
+	expected := forecast{}
+	for _, key := range order {
+		w, err := p.resolve(ctx, h.spec, key, expected.lookup)
+		if err != nil {
+			continue // The plan will say why.
+		}
+		h.bind(w)
+		expected[key] = expectation{values: w.exposed("", nil)}
+		if w.exists() {
+			expected[key] = expectation{values: w.exposed(w.record.ID, w.record.Outputs)}
+		}
+		wants = append(wants, w)
+	}
+	return wants
+}
+
+func expect(w *want, v verdict) expectation {
+	if v.action != keep && v.action != update {
+		return expectation{values: w.exposed("", nil)}
+	}
+	outputs := outputsOf(w.decl, v.update)
+	for _, output := range w.decl.Outputs {
+		if v.action == update && output.Has(resource.Volatile) {
+			delete(outputs, output.Name)
+		}
+	}
+	values := w.exposed(v.update.ID, outputs)
+	if w.derivedName != "" {
+		values[w.decl.NameProperty] = v.update.Name
+	}
+	return expectation{values: values, complete: v.action == keep}
+}
+
+// outputsOf is what can be referred to beyond the spec's own values.
+func outputsOf(decl *resource.Declaration, u resource.Update) resource.Values {
+	outputs := resource.Values{}
+	for name, value := range u.Live.Properties {
+		everSet := slices.ContainsFunc(u.Previous, func(values resource.Values) bool { return values.Has(name) })
+		if p := decl.Property(name); p != nil && !p.Contains(resource.Secret) && !everSet && !u.Properties.Has(name) {
+			outputs[name] = value
+		}
+	}
+	return outputs.With(u.Live.Outputs)
+}
+
+// add reports whether resources that depend on the entry can be planned.
+func (pl *plan) add(e planEntry) bool {
+	switch e.action {
+	case refuse:
+		pl.block(e.key, e.err)
+	case awaitOwner:
+		pl.owners = append(pl.owners, e.claim)
+	case awaitReads:
+		pl.staleUntil = later(pl.staleUntil, e.until)
+	default:
+		pl.entries = append(pl.entries, e)
+		pl.permits = append(pl.permits, e.permits...)
+		pl.Changes = append(pl.Changes, describe(e.want, e.verdict)...)
+		pl.Warnings = append(pl.Warnings, warnings(e.want, e.verdict)...)
+		pl.addWeakening(e)
+		return true
+	}
+	return false
+}
+
+func (pl *plan) addWeakening(e planEntry) {
+	for _, r := range []*state.Record{e.record, e.replaced} {
+		if r != nil && r.ID != "" && weakening(r, e.options) != "" {
+			pl.permits = append(pl.permits, permit{token: token("weaken", r)})
+			pl.Changes = append(pl.Changes, changeTo(r, status.Weaken, weakening(r, e.options)))
+		}
+	}
+}
+
+func (pl *plan) addSpare(h *holdings, expected forecast) {
+	bound, replaced := map[*state.Record]bool{}, map[*state.Record]bool{}
+	for _, e := range pl.entries {
+		bound[e.record], replaced[e.replaced] = true, true
+	}
+	for _, r := range h.state.Records() {
+		if bound[r] || h.declares(r) && expected[r.Key].values == nil {
+			continue
+		}
+		pl.spare = append(pl.spare, r)
+		switch {
+		case r.ID == "" || replaced[r]:
+		case r.Protect:
+			pl.block(r.Key, resource.Refuse(fmt.Errorf("%q %w", r.Name, errProtected)))
+		case r.Retain:
+			pl.Changes = append(pl.Changes, changeTo(r, status.Release, "it is retained on delete"))
+		default:
+			pl.permits = append(pl.permits, permitToDestroy(r))
+			pl.Changes = append(pl.Changes, changeTo(r, status.Delete, ""))
+		}
+	}
+}
+
+// addPolicy adds what the approval modes ask for. before is nil if no revision is in force.
+func (pl *plan) addPolicy(before, after *spec.Spec, deletesSpec bool) {
+	if deletesSpec {
+		if slices.ContainsFunc(pl.spare, (*state.Record).Real) {
+			pl.permits = append(pl.permits, permit{token: "delete the spec", always: true})
+		}
+		return
+	}
+	strictest := after.Policy.Approval
+	if before != nil && strictness(before.Policy.Approval) > strictness(strictest) {
+		strictest = before.Policy.Approval
+		why := fmt.Sprintf("approval goes from %s to %s", before.Policy.Approval, after.Policy.Approval)
+		pl.permits = append(pl.permits, permit{token: why, always: true})
+		pl.Changes = append(pl.Changes, status.Change{Action: status.Weaken, Reason: why, Destructive: true})
+	}
+	if strictest == spec.ApprovalAlways && len(pl.Changes) > 0 {
+		pl.permits = append(pl.permits, permit{token: "apply", always: true})
+	}
+}
+
+// onlyProtected reports whether the plan would go through if the protected objects were someone else's.
+func (pl *plan) onlyProtected() bool {
+	return !slices.ContainsFunc(pl.refusals, func(err error) bool { return !errors.Is(err, errProtected) })
+}

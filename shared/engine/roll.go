@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/specdrop/specdrop/shared/resource"
+	"github.com/specdrop/specdrop/shared/state"
+	"github.com/specdrop/specdrop/shared/status"
+)
+
+func rollRef(record *state.Record) resource.RollRef {
+	roll := record.Roll
+	return resource.RollRef{Ref: record.Ref(), Policy: roll.Policy, RollID: roll.ID, StartedAt: roll.StartedAt}
+}
+
+// baked reports whether the record owes no roll, and clears one whose bake is over.
+func (r *run) baked(record *state.Record) bool {
+	roll := record.Roll
+	if roll == nil || roll.HealthyAt.IsZero() {
+		return roll == nil
+	}
+	r.state.Touch(record)
+	if end := roll.HealthyAt.Add(record.Bake); time.Now().Before(end) {
+		record.Note = "baking until " + end.UTC().Format(time.RFC3339)
+		r.park(record, end)
+		return false
+	}
+	record.Roll = nil
+	return true
+}
+
+// owedRollSteps takes a roll towards its start, in two steps: listing the rolls
+// that exist is what lets a later pass tell which one is ours.
+func (r *run) owedRollSteps(w *want) []step {
+	record, roll := w.record, w.record.Roll
+	roller, ok := w.kind.(resource.Roller)
+	if !ok {
+		r.fail(record, fmt.Errorf("this release cannot roll a %s", record.Type))
+		return nil
+	}
+	if policy := rollPolicy(w); policy != nil {
+		roll.Policy = policy
+	}
+	if !roll.Surveyed {
+		return []step{{record: record, call: func(ctx context.Context) (outcome, error) { return surveyRolls(ctx, record, roller) }}}
+	}
+	roll.Intent, record.Note = &state.Intent{At: time.Now()}, "starting a roll"
+	return []step{{
+		record: record, writes: true,
+		withdraw: func() { roll.Intent, roll.Surveyed = nil, false },
+		call:     func(ctx context.Context) (outcome, error) { return startRoll(ctx, record, roller) },
+	}}
+}
+
+func surveyRolls(ctx context.Context, record *state.Record, roller resource.Roller) (outcome, error) {
+	rolls, err := roller.Rolls(ctx, rollRef(record))
+	if err != nil {
+		return outcome{}, patiently(err, record.WrittenAt)
+	}
+	record.Waiting, record.Roll.Earlier = "", nil
+	for _, other := range rolls {
+		if other.Running {
+			record.Note = fmt.Sprintf("waits for roll %s, which began before the update, to end", other.ID)
+			return outcome{again: nextPoll(record.StartedAt)}, nil
+		}
+		record.Roll.Earlier = append(record.Roll.Earlier, other.ID)
+	}
+	record.Roll.Surveyed = true
+	return outcome{keepBackoff: true}, nil
+}
+
+func startRoll(ctx context.Context, record *state.Record, roller resource.Roller) (outcome, error) {
+	roll := record.Roll
+	id, err := roller.StartRoll(ctx, rollRef(record))
+	switch {
+	case errors.Is(err, resource.ErrNothingToRoll) && record.Bake > 0:
+		roll.Intent, roll.Surveyed = nil, false
+		record.Waiting, record.Note = status.ForCapacity, "the bake needs instances, and the group has none"
+	case errors.Is(err, resource.ErrNothingToRoll):
+		record.Roll = nil
+	case err != nil:
+		return outcome{}, err
+	default:
+		return rollStarted(record, id, time.Now()), nil
+	}
+	return outcome{}, nil
+}
+
+func rollStarted(record *state.Record, id string, at time.Time) outcome {
+	record.Roll = &state.Roll{Policy: record.Roll.Policy, ID: id, StartedAt: at}
+	record.StartedAt, record.Note = at, "rolling: 0%"
+	return outcome{again: nextPoll(time.Now())}
+}
+
+// recoverRoll finds the roll whose start was never answered. Any roll that began
+// after the update carries the new settings, so of several it follows the latest.
+func recoverRoll(ctx context.Context, record *state.Record, roller resource.Roller) (outcome, error) {
+	roll := record.Roll
+	rolls, err := roller.Rolls(ctx, rollRef(record))
+	if err != nil {
+		return outcome{}, err
+	}
+	rolls = slices.DeleteFunc(rolls, func(other resource.Roll) bool {
+		tooOld := !other.StartedAt.IsZero() && other.StartedAt.Before(roll.Intent.At.Add(-clockSkew))
+		return tooOld || slices.Contains(roll.Earlier, other.ID)
+	})
+	asked := roll.Intent.At
+	switch {
+	case len(rolls) > 0:
+		latest := slices.MaxFunc(rolls, func(a, b resource.Roll) int { return a.StartedAt.Compare(b.StartedAt) })
+		return rollStarted(record, latest.ID, asked), nil
+	case time.Since(asked) >= repeatAfter:
+		roll.Intent, roll.Surveyed = nil, false
+		return outcome{}, nil
+	}
+	record.Note = "starting a roll got no answer: waiting to see whether it took effect"
+	return outcome{again: earlier(nextPoll(asked), asked.Add(repeatAfter))}, nil
+}
+
+func followRoll(ctx context.Context, record *state.Record, roller resource.Roller) (outcome, error) {
+	roll := record.Roll
+	progress, err := roller.ReadRoll(ctx, rollRef(record))
+	if err != nil {
+		return outcome{}, patiently(err, roll.StartedAt)
+	}
+	roll.Percent, record.Waiting = progress.Percent, ""
+	if progress.State == resource.Running && overdue(record) {
+		progress.State, progress.Message = resource.Overdue, fmt.Sprintf("timed out after %s", timeout(record))
+	}
+	switch progress.State {
+	case resource.Running:
+		record.Waiting = status.Reason(progress.WaitingFor)
+		record.Note = fmt.Sprintf("rolling: %d%%", progress.Percent)
+		if progress.Message != "" {
+			record.Note += " (" + progress.Message + ")"
+		}
+		return outcome{again: nextPoll(roll.StartedAt)}, nil
+	case resource.Succeeded:
+		roll.HealthyAt, roll.Percent = time.Now(), 100
+		record.Outputs, record.Note = record.Outputs.With(progress.Outputs), ""
+		return outcome{}, nil
+	case resource.Overdue:
+		if err := roller.StopRoll(ctx, rollRef(record)); err != nil {
+			return outcome{}, fmt.Errorf("stopping roll %s: %w", roll.ID, err)
+		}
+	}
+	return outcome{}, resource.Refuse(fmt.Errorf("roll %s failed: %s", roll.ID, cmp.Or(progress.Message, "the service gave no reason")))
+}

@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"time"
+
+	"github.com/specdrop/specdrop/shared/resource"
+	"github.com/specdrop/specdrop/shared/state"
+)
+
+const (
+	// readLag is how long a cloud's reads may trail a write.
+	readLag = 30 * time.Second
+	// repeatAfter is how long an unanswered unsafe call gets to show its effect.
+	repeatAfter = 2 * time.Minute
+	// clockSkew is how far a cloud's clock may be from ours.
+	clockSkew = time.Minute
+	// settleTime lets the uploads of a spec and its files all land.
+	settleTime = 3 * time.Second
+
+	callTimeout        = 30 * time.Second
+	defaultTimeout     = time.Hour
+	defaultRollTimeout = 24 * time.Hour
+	// idlePoll is for waits that only a person or another spec can end.
+	idlePoll = time.Minute
+)
+
+// budget splits a turn so that every call that starts also has time to be saved.
+type budget struct{ lastStart, lastReply time.Time }
+
+func newBudget(deadline time.Time) budget {
+	length := time.Until(deadline)
+	return budget{lastStart: deadline.Add(-length / 3), lastReply: deadline.Add(-length / 12)}
+}
+
+func (b budget) spent() bool { return !time.Now().Before(b.lastStart) }
+
+// alarm is when a pass wants the next one.
+type alarm struct {
+	at      time.Time
+	working bool
+}
+
+func (a *alarm) idleUntil(at time.Time) {
+	if a.at.IsZero() || at.Before(a.at) {
+		a.at = at
+	}
+}
+
+func (a *alarm) workAt(at time.Time) {
+	a.idleUntil(at)
+	a.working = true
+}
+
+// nextPoll looks often at what has just begun, and seldom at what takes hours.
+func nextPoll(since time.Time) time.Time {
+	return time.Now().Add(min(max(time.Since(since)/4, time.Second), 30*time.Second))
+}
+
+// backOff counts one more passing fault. The delay doubles from a second to a minute, with jitter.
+func backOff(b state.Backoff, now time.Time) state.Backoff {
+	delay := min(time.Second<<min(b.Attempts, 6), time.Minute)
+	return state.Backoff{
+		Attempts:  b.Attempts + 1,
+		Since:     cmp.Or(b.Since, now),
+		NotBefore: now.Add(delay + rand.N(delay/4)),
+	}
+}
+
+// timeout is how long the record's present work may take.
+func timeout(r *state.Record) time.Duration {
+	switch {
+	case r.Spare:
+		return cmp.Or(r.DeleteTimeout, defaultTimeout)
+	case r.ID == "" || r.Operation != nil && r.Operation.Verb == resource.Creating:
+		return cmp.Or(r.CreateTimeout, defaultTimeout)
+	case r.Roll.Running() || r.Roll != nil && !r.Unsettled && r.Operation == nil:
+		return cmp.Or(r.UpdateTimeout, defaultRollTimeout)
+	}
+	return cmp.Or(r.UpdateTimeout, defaultTimeout)
+}
+
+func overdue(r *state.Record) bool {
+	return !r.StartedAt.IsZero() && time.Since(r.StartedAt) > timeout(r)
+}

@@ -1,0 +1,169 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/specdrop/specdrop/shared/layout"
+	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/spec"
+	"github.com/specdrop/specdrop/shared/state"
+	"github.com/specdrop/specdrop/shared/status"
+)
+
+// readUpload makes the bucket's current content the newest revision, or says why it cannot be.
+func (p *pass) readUpload(ctx context.Context) error {
+	reader := &uploadReader{bucket: p.Platform.Bucket, name: p.state.Name}
+	object, err := reader.get(ctx, layout.SpecKey(p.state.Name))
+	if errors.Is(err, platform.ErrNotFound) {
+		p.noteDeletion()
+		return nil
+	}
+	source := status.Source{VersionID: object.VersionID}
+	var read *spec.Spec
+	if err == nil {
+		source.SHA256 = state.Digest(object.Body)
+		read, err = reader.read(ctx, p.Engine, object.Body)
+	}
+	// A clock that is far off must not hold a spec back.
+	if settled := reader.newest.Add(settleTime); reader.usesFiles && time.Now().Before(settled) && time.Until(settled) < 2*settleTime {
+		p.alarm.workAt(settled)
+		return nil
+	}
+	if rejection := rejectionFor(err); rejection != nil {
+		p.reject(source, rejection)
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("reading %q: %w", layout.SpecKey(p.state.Name), err)
+	}
+	return p.noteUpload(ctx, source, read)
+}
+
+// uploadReader reads a spec's inputs from the bucket, and notes how fresh they are.
+type uploadReader struct {
+	bucket    platform.Bucket
+	name      string
+	newest    time.Time
+	usesFiles bool
+}
+
+func (u *uploadReader) get(ctx context.Context, key string) (platform.Object, error) {
+	object, err := u.bucket.Get(ctx, key, spec.MaxFileBytes)
+	u.newest = later(u.newest, object.Modified)
+	if errors.Is(err, platform.ErrTooLarge) {
+		err = errors.Join(spec.ErrFileTooLarge, spec.Errors{{
+			File: strings.TrimPrefix(key, layout.Specs), Line: 1, Column: 1,
+			Message: fmt.Sprintf("the file is larger than %d MiB", spec.MaxFileBytes>>20),
+		}})
+	}
+	return object, err
+}
+
+func (u *uploadReader) read(ctx context.Context, e *Engine, text []byte) (*spec.Spec, error) {
+	input := spec.Input{Spec: spec.Source{Name: u.name, Text: text}, Catalog: e.Catalog}
+	for _, key := range layout.ValuesKeys(u.name) {
+		switch object, err := u.get(ctx, key); {
+		case err == nil:
+			input.Values = append(input.Values, spec.Source{Name: strings.TrimPrefix(key, layout.Specs), Text: object.Body})
+		case !errors.Is(err, platform.ErrNotFound):
+			return nil, err
+		}
+	}
+	input.ReadFile = func(path string) ([]byte, error) {
+		u.usesFiles = true
+		object, err := u.get(ctx, layout.FileKey(u.name, path))
+		if errors.Is(err, platform.ErrNotFound) {
+			return nil, fs.ErrNotExist
+		}
+		return object.Body, err
+	}
+	return spec.Read(input)
+}
+
+// rejectionFor is nil unless the upload itself is at fault.
+func rejectionFor(err error) *state.Rejection {
+	if missing, ok := errors.AsType[*spec.MissingFilesError](err); ok {
+		message := shorten(missing.Error(), maxMessage)
+		return &state.Rejection{Standing: status.Standing{Phase: status.Waiting, Reason: status.ForFile, Message: message}}
+	}
+	faults, ok := errors.AsType[spec.Errors](err)
+	if !ok {
+		return nil
+	}
+	rejection := &state.Rejection{}
+	var messages []string
+	for _, fault := range faults {
+		rejection.Errors = append(rejection.Errors, status.SourceError(fault))
+		messages = append(messages, fault.Error())
+	}
+	rejection.Standing = status.Standing{Phase: status.Invalid, Message: summarize(messages)}
+	return rejection
+}
+
+func (p *pass) reject(source status.Source, rejection *state.Rejection) {
+	head := p.head
+	if head.Next != nil && head.Next.DeletesSpec() {
+		p.supersede(head.Next, "the file is back") // Its plan must not be approved now.
+		head.Next = nil
+	}
+	if head.Rejected == nil || head.Rejected.Standing != rejection.Standing || head.Source != source {
+		p.emit(status.Event{Phase: rejection.Phase, Reason: rejection.Reason, Message: rejection.Message, Source: source})
+	}
+	head.Source, head.Rejected = source, rejection
+}
+
+func (p *pass) noteDeletion() {
+	if p.head.Newest() != nil || p.head.Rejected != nil {
+		p.noteContent(status.Source{}, "")
+	}
+}
+
+func (p *pass) noteUpload(ctx context.Context, source status.Source, read *spec.Spec) error {
+	snapshot, err := read.Marshal()
+	if err != nil {
+		return err
+	}
+	address := state.Digest(snapshot)
+	if newest := p.head.Newest(); newest == nil || newest.Snapshot != address {
+		if _, err := p.Platform.Blobs.Put(ctx, snapshot); err != nil {
+			return fmt.Errorf("storing a revision of %q: %w", p.state.Name, err)
+		}
+	}
+	p.snapshots[address] = read
+	p.noteContent(source, address)
+	return nil
+}
+
+// noteContent makes a revision, unless the newest one has this content.
+func (p *pass) noteContent(source status.Source, snapshot string) {
+	head := p.head
+	wasRejected := head.Rejected != nil
+	head.Source, head.Rejected = source, nil
+	if newest := head.Newest(); newest != nil && newest.Snapshot == snapshot {
+		if wasRejected {
+			newest.Announced = ""
+		}
+		return
+	}
+	head.Revisions++
+	p.supersede(head.Next, fmt.Sprintf("revision %d came before it started", head.Revisions))
+	head.Next = &state.Revision{Number: head.Revisions, Snapshot: snapshot, Source: source, Standing: planning}
+	if i := slices.IndexFunc(head.Failures, func(f state.Failure) bool { return f.Snapshot == snapshot }); i >= 0 {
+		message := fmt.Sprintf("this content failed as revision %d, and runs again only on retry", head.Failures[i].Revision)
+		head.Next.Standing = status.Standing{Phase: status.Failed, Message: message}
+	}
+}
+
+var planning = status.Standing{Phase: status.Applying, Message: "planning"}
+
+func (p *pass) supersede(revision *state.Revision, why string) {
+	if revision.Open() {
+		p.emit(status.Event{Revision: revision.Number, Phase: status.Superseded, Message: why, Source: revision.Source})
+	}
+}

@@ -1,0 +1,82 @@
+// Package layout says what each key in the bucket means.
+package layout
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	Specs  = "specs/"
+	Status = "status/"
+
+	valuesFile  = "_values.yaml"
+	filesFolder = "files"
+	// maxName leaves room for "status/" and ".json" in S3's 1,024 bytes.
+	maxName = 1000
+)
+
+// SpecName returns the name of the spec at key, if key is a spec.
+func SpecName(key string) (string, bool) {
+	name, ok := strings.CutPrefix(key, Specs)
+	return name, ok && IsSpecName(name)
+}
+
+// IsSpecName reports whether an object at specs/<name> would be a spec.
+func IsSpecName(name string) bool {
+	steps := strings.Split(name, "/")
+	file := steps[len(steps)-1]
+	odd := func(step string) bool { return step == "" || step == "." || step == ".." }
+	if len(name) > maxName || slices.ContainsFunc(steps, odd) || slices.Contains(steps, filesFolder) {
+		return false
+	}
+	return file != valuesFile && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(file)))
+}
+
+func SpecKey(name string) string   { return Specs + name }
+func StatusKey(name string) string { return Status + name + ".json" }
+
+// StatusName is the inverse of StatusKey.
+func StatusName(key string) (string, bool) {
+	name, inFolder := strings.CutPrefix(key, Status)
+	name, isJSON := strings.CutSuffix(name, ".json")
+	return name, inFolder && isJSON && IsSpecName(name)
+}
+
+// FileKey is where a spec finds a path such as "files/boot.sh".
+func FileKey(name, file string) string { return folder(SpecKey(name)) + file }
+
+// ValuesKeys are the places where values for a spec may be, nearest first.
+func ValuesKeys(name string) []string {
+	var keys []string
+	for dir := folder(SpecKey(name)); dir != ""; dir = folder(strings.TrimSuffix(dir, "/")) {
+		keys = append(keys, dir+valuesFile)
+	}
+	return keys
+}
+
+// Readers describes the specs that may read an object.
+type Readers struct {
+	Prefix string
+	// Below includes the specs in sub-folders of Prefix.
+	Below bool
+}
+
+// ReadersOf says which specs may read key, if it is a values file or lies in a files folder.
+func ReadersOf(key string) (Readers, bool) {
+	if !strings.HasPrefix(key, Specs) {
+		return Readers{}, false
+	}
+	if before, _, ok := strings.Cut(key, "/"+filesFolder+"/"); ok {
+		return Readers{Prefix: before + "/"}, true
+	}
+	return Readers{Prefix: folder(key), Below: true}, strings.HasSuffix(key, "/"+valuesFile)
+}
+
+func (r Readers) Include(specKey string) bool {
+	return folder(specKey) == r.Prefix || r.Below && strings.HasPrefix(specKey, r.Prefix)
+}
+
+// folder keeps the trailing slash and, unlike path.Dir, cleans nothing: S3 does not either.
+func folder(key string) string { return key[:strings.LastIndex(key, "/")+1] }

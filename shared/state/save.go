@@ -1,0 +1,106 @@
+package state
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/specdrop/specdrop/shared/platform"
+)
+
+// Save writes the touched records that changed, then the head if it did. A record
+// goes in one transaction with its claims, and every transaction checks the lease.
+// After an error the Spec no longer matches the store, and must be loaded again.
+func (s *Spec) Save(ctx context.Context, lease *Lease) error { return s.save(ctx, lease, false) }
+
+// SaveBeforeCall is Save, but checks the lease even when nothing has changed.
+func (s *Spec) SaveBeforeCall(ctx context.Context, lease *Lease) error {
+	return s.save(ctx, lease, true)
+}
+
+func (s *Spec) save(ctx context.Context, lease *Lease, alwaysCheck bool, withHead ...platform.Op) error {
+	var units [][]platform.Op
+	for _, serial := range slices.Sorted(maps.Keys(s.touched)) {
+		unit, err := s.recordOps(ctx, s.touched[serial])
+		if err != nil {
+			return err
+		}
+		units = append(units, unit)
+	}
+	clear(s.touched)
+	headOps, err := s.headOps(ctx)
+	if err != nil {
+		return err
+	}
+	units = append(units, append(headOps, withHead...))
+
+	for _, ops := range transactions(units) {
+		if len(ops) == 0 && !alwaysCheck {
+			continue
+		}
+		if err := lease.write(ctx, ops...); err != nil {
+			return fmt.Errorf("saving the state of %q: %w", s.Name, err)
+		}
+	}
+	return nil
+}
+
+func (s *Spec) headOps(ctx context.Context) ([]platform.Op, error) {
+	head, err := pack(ctx, s.store, s.Head, s.storedHead)
+	if err != nil || head.Blob == s.storedHead.Blob && bytes.Equal(head.Inline, s.storedHead.Inline) {
+		return nil, err
+	}
+	ops := []platform.Op{{Key: specKey(s.Name, "head"), Data: seal(head)}}
+	if !s.Known() {
+		ops = append(ops, platform.Op{Key: platform.Key{Partition: specIndex, Sort: s.Name}, Data: seal(true)})
+	}
+	s.storedHead = head
+	return ops, nil
+}
+
+func (s *Spec) recordOps(ctx context.Context, r *Record) ([]platform.Op, error) {
+	before := s.stored[r.Serial]
+	op := platform.Op{Action: platform.Delete, Key: recordKey(s.Name, r.Serial)}
+	var after storedRecord
+	if s.Has(r) {
+		contents, err := pack(ctx, s.store, r.Contents, before.contents)
+		if err != nil {
+			return nil, err
+		}
+		after = storedRecord{data: seal(recordItem{r, contents}), contents: contents, claims: r.Claims(), offered: r.Offer != nil}
+		op.Action, op.Data = platform.Put, after.data
+	}
+	if bytes.Equal(before.data, after.data) {
+		return nil, nil
+	}
+	if before.offered { // Another spec may have taken it, without this one's lease.
+		op.If = platform.Unchanged(before.data)
+	}
+	s.stored[r.Serial] = after
+	return append(s.claimOps(r, before.claims, after.claims), op), nil
+}
+
+// transactions packs units, in order and whole, into as few writes as the store allows. There is always one.
+func transactions(units [][]platform.Op) [][]platform.Op {
+	const roomForLease = 4 << 10
+	batches := [][]platform.Op{nil}
+	size, keys := 0, map[platform.Key]bool{}
+	for _, unit := range units {
+		unitSize, repeatsKey := 0, false
+		for _, op := range unit {
+			unitSize += len(op.Data) + len(op.If.Data)
+			repeatsKey = repeatsKey || keys[op.Key]
+		}
+		if repeatsKey || len(keys)+len(unit) >= platform.MaxOps || size+unitSize > platform.MaxWriteBytes-roomForLease {
+			batches, size, keys = append(batches, nil), 0, map[platform.Key]bool{}
+		}
+		for _, op := range unit {
+			keys[op.Key] = true
+		}
+		size += unitSize
+		batches[len(batches)-1] = append(batches[len(batches)-1], unit...)
+	}
+	return batches
+}

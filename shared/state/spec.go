@@ -1,0 +1,167 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/specdrop/specdrop/shared/platform"
+)
+
+// Spec is everything stored about one spec. Change it, Touch the records that changed, and Save.
+type Spec struct {
+	Name     string
+	Head     Head
+	Commands []PendingCommand // in the order recorded
+	Waiters  []Waiter
+
+	store      *Store
+	records    map[int]*Record
+	byKey      map[string][]*Record
+	stored     map[int]storedRecord
+	storedHead parcel
+	claims     map[Address]int // how many stored records need each
+	touched    map[int]*Record
+	handovers  map[int]handover
+}
+
+type recordItem struct {
+	Record   *Record `json:"record"`
+	Contents parcel  `json:"contents"`
+}
+
+// storedRecord is what Save needs to know of a record's last saved form.
+type storedRecord struct {
+	data     []byte
+	contents parcel
+	claims   []Address
+	offered  bool
+}
+
+func recordKey(spec string, serial int) platform.Key {
+	return specKey(spec, fmt.Sprintf("record#%010d", serial))
+}
+
+// Load reads a spec's state. A spec that was never seen has an empty one.
+func (s *Store) Load(ctx context.Context, name string) (*Spec, error) {
+	items, err := s.items.List(ctx, platform.Range{Partition: specKey(name, "").Partition})
+	if err != nil {
+		return nil, fmt.Errorf("reading the state of %q: %w", name, err)
+	}
+	spec := &Spec{
+		Name: name, store: s,
+		records: map[int]*Record{}, byKey: map[string][]*Record{}, stored: map[int]storedRecord{},
+		claims: map[Address]int{}, touched: map[int]*Record{}, handovers: map[int]handover{},
+	}
+	for _, item := range items {
+		if err := spec.load(ctx, item); err != nil {
+			return nil, fmt.Errorf("reading the state of %q: %w", name, err)
+		}
+	}
+	for serial := range spec.records { // Records are saved before the head that counts them.
+		spec.Head.Serials = max(spec.Head.Serials, serial)
+	}
+	return spec, nil
+}
+
+func (s *Spec) load(ctx context.Context, item platform.Item) (err error) {
+	switch kind, _, _ := strings.Cut(item.Key.Sort, "#"); kind {
+	case "head":
+		if s.storedHead, err = unseal[parcel](item.Data); err == nil {
+			s.Head, err = unpack[Head](ctx, s.store, s.storedHead)
+		}
+	case "record":
+		return s.loadRecord(ctx, item.Data)
+	case "command":
+		pending := PendingCommand{key: item.Key}
+		err = pending.load(item.Data)
+		s.Commands = append(s.Commands, pending)
+	case "waiter":
+		var waiter Waiter
+		waiter, err = unseal[Waiter](item.Data)
+		s.Waiters = append(s.Waiters, waiter)
+	}
+	return err
+}
+
+func (s *Spec) loadRecord(ctx context.Context, data []byte) error {
+	item, err := unseal[recordItem](data)
+	if err != nil {
+		return err
+	}
+	r := item.Record
+	if r.Contents, err = unpack[Contents](ctx, s.store, item.Contents); err != nil {
+		return err
+	}
+	s.index(r)
+	s.stored[r.Serial] = storedRecord{data: data, contents: item.Contents, claims: r.Claims(), offered: r.Offer != nil}
+	for _, address := range r.Claims() {
+		s.claims[address]++
+	}
+	return nil
+}
+
+// Known reports whether the spec has ever been saved.
+func (s *Spec) Known() bool { return s.storedHead.Inline != nil || s.storedHead.Blob != "" }
+
+// Records are in the order of their making.
+func (s *Spec) Records() []*Record {
+	records := make([]*Record, 0, len(s.records))
+	for _, r := range s.records {
+		records = append(records, r)
+	}
+	slices.SortFunc(records, func(a, b *Record) int { return a.Serial - b.Serial })
+	return records
+}
+
+// RecordsOf gives a key's records, with the one that stands for the key first.
+func (s *Spec) RecordsOf(key string) []*Record {
+	return slices.SortedFunc(slices.Values(s.byKey[key]), func(a, b *Record) int {
+		switch {
+		case a.Spare == b.Spare:
+			return b.Serial - a.Serial
+		case a.Spare:
+			return 1
+		}
+		return -1
+	})
+}
+
+// Has reports whether r is one of the spec's records.
+func (s *Spec) Has(r *Record) bool { return r != nil && s.records[r.Serial] == r }
+
+// Owns reports whether a saved record needs the address.
+func (s *Spec) Owns(address Address) bool { return s.claims[address] > 0 }
+
+// Place puts a new or existing record under a key.
+func (s *Spec) Place(r *Record, key string) {
+	if s.Has(r) {
+		s.unindex(r)
+	} else {
+		s.Head.Serials++
+		r.Serial = s.Head.Serials
+	}
+	r.Key = key
+	s.index(r)
+	s.Touch(r)
+}
+
+// Drop forgets a record, and frees its address.
+func (s *Spec) Drop(r *Record) {
+	s.unindex(r)
+	s.Touch(r)
+}
+
+// Touch marks a record for the next Save, which writes it only if it has changed.
+func (s *Spec) Touch(r *Record) { s.touched[r.Serial] = r }
+
+func (s *Spec) index(r *Record) {
+	s.records[r.Serial] = r
+	s.byKey[r.Key] = append(s.byKey[r.Key], r)
+}
+
+func (s *Spec) unindex(r *Record) {
+	delete(s.records, r.Serial)
+	s.byKey[r.Key] = slices.DeleteFunc(s.byKey[r.Key], func(other *Record) bool { return other == r })
+}

@@ -1,0 +1,97 @@
+// Package status holds what specdrop tells its users: status files, plans and
+// the events on the results topic. Every JSON name here is a public contract.
+package status
+
+import (
+	"time"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+// Format is the version of status files and events.
+const Format = 1
+
+type Phase string
+
+const (
+	Invalid    Phase = "invalid"
+	Waiting    Phase = "waiting"
+	Applying   Phase = "applying"
+	Ready      Phase = "ready"
+	Failed     Phase = "failed"
+	Superseded Phase = "superseded"
+	Deleted    Phase = "deleted"
+	// Pending is the phase of a resource whose turn has not come.
+	Pending Phase = "pending"
+)
+
+// Reason says what a waiting revision or resource waits for.
+type Reason string
+
+const (
+	ForApproval Reason = "approval"
+	ForFile     Reason = "file"
+	ForOwner    Reason = "owner"
+	ForCapacity Reason = "capacity"
+	Ambiguous   Reason = "ambiguous"
+)
+
+// Standing is a phase, with why.
+type Standing struct {
+	Phase   Phase  `json:"phase"`
+	Reason  Reason `json:"reason,omitempty"`
+	Message string `json:"message"`
+}
+
+// Status is the content of status/<spec>.json. Its top level is about the newest upload.
+type Status struct {
+	Format int    `json:"format"`
+	Spec   string `json:"spec"`
+	// Revision is 0 for an upload that did not become one.
+	Revision int `json:"revision"`
+	Standing
+	Source    Source              `json:"source"`
+	Errors    []SourceError       `json:"errors,omitempty"`
+	InForce   *InForce            `json:"inForce"`
+	Plan      *Plan               `json:"plan"`
+	Outputs   resource.Values     `json:"outputs"`
+	Resources map[string]Resource `json:"resources"`
+	// Sequence and UpdatedAt are those of the latest event that this status includes.
+	Sequence  int       `json:"sequence"`
+	UpdatedAt time.Time `json:"updatedAt"`
+}
+
+// Source identifies an upload. It is empty for a deleted file.
+type Source struct {
+	VersionID string `json:"versionId"`
+	SHA256    string `json:"sha256"`
+}
+
+type SourceError struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Column  int    `json:"column"`
+	Message string `json:"message"`
+}
+
+// InForce is the latest revision that was allowed to touch the clouds.
+type InForce struct {
+	Revision int `json:"revision"`
+	Standing
+}
+
+type Resource struct {
+	Type string `json:"type"`
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+	Standing
+	// Drift names what differed from the last applied values when a plan last looked, and has not been mended.
+	Drift []PropertyChange `json:"drift"`
+	Roll  *Roll            `json:"roll,omitempty"`
+}
+
+// Roll is a roll that is owed. ID is empty until it has started.
+type Roll struct {
+	ID      string `json:"id"`
+	Percent int    `json:"percent"`
+}

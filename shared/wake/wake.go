@@ -1,0 +1,63 @@
+// Package wake asks the worker to look at a spec. A wake-up is only a hint: it
+// says nothing of what changed, so repeats and disorder do no harm.
+package wake
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/specdrop/specdrop/shared/layout"
+	"github.com/specdrop/specdrop/shared/platform"
+)
+
+type Up struct {
+	Spec string `json:"spec"`
+	// Timer numbers the wake-ups that the worker sends itself, so that only the latest counts.
+	Timer int `json:"timer,omitempty"`
+}
+
+func Send(ctx context.Context, queue platform.Queue, up Up, delay time.Duration) error {
+	body, err := json.Marshal(up)
+	if err == nil {
+		err = queue.Send(ctx, string(body), max(delay, 0))
+	}
+	if err != nil {
+		return fmt.Errorf("waking %q: %w", up.Spec, err)
+	}
+	return nil
+}
+
+func Parse(body string) (Up, error) {
+	var up Up
+	if err := json.Unmarshal([]byte(body), &up); err != nil {
+		return Up{}, fmt.Errorf("reading a wake-up: %w", err)
+	}
+	if !layout.IsSpecName(up.Spec) {
+		return Up{}, fmt.Errorf("reading a wake-up: %.200q is not the name of a spec", up.Spec)
+	}
+	return up, nil
+}
+
+// Affected names the specs that an object's change may concern.
+func Affected(ctx context.Context, bucket platform.Bucket, key string) ([]string, error) {
+	if name, ok := layout.SpecName(key); ok {
+		return []string{name}, nil
+	}
+	readers, ok := layout.ReadersOf(key)
+	if !ok {
+		return nil, nil
+	}
+	entries, err := bucket.List(ctx, readers.Prefix)
+	if err != nil {
+		return nil, fmt.Errorf("finding the specs that read %q: %w", key, err)
+	}
+	var names []string
+	for _, entry := range entries {
+		if name, ok := layout.SpecName(entry.Key); ok && readers.Include(entry.Key) {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
