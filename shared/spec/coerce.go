@@ -63,8 +63,6 @@ func (e *evaluator) convert(v *value, p *resource.Property, name *trail) *value 
 	switch {
 	case v.kind == unknownKind:
 		return v
-	case p.Retired != "":
-		return newUnknown(v.at) // The declaration's own check says why.
 	case v.isDeferred():
 		return e.checkDeferred(v, p, name)
 	case p.Type == resource.JSONType:
@@ -161,7 +159,7 @@ func (e *evaluator) coerceEntries(v *value, item *resource.Property, name *trail
 
 func (e *evaluator) coerceBlock(v *value, declared []resource.Property, name *trail) *value {
 	fields := make([]field, 0, len(v.fields))
-	var aliased map[string]string
+	aliased := map[string]bool{}
 	for _, f := range v.fields {
 		p := resource.Field(declared, f.key)
 		switch {
@@ -170,14 +168,15 @@ func (e *evaluator) coerceBlock(v *value, declared []resource.Property, name *tr
 			continue
 		case f.value.kind == nullKind:
 			continue
+		case p.Retired != "":
+			e.fail(f.at, "%s is no longer available: %s", name.key(f.key), p.Retired)
+			continue
 		case f.key == p.Name:
-		case v.get(p.Name) != nil || aliased[p.Name] != "":
+		case v.get(p.Name) != nil || aliased[p.Name]:
 			e.fail(f.at, "%s is another name for %s, which is already set", name.key(f.key), p.Name)
 			continue
-		case aliased == nil:
-			aliased = map[string]string{p.Name: f.key}
 		default:
-			aliased[p.Name] = f.key
+			aliased[p.Name] = true
 		}
 		fields = append(fields, field{p.Name, f.at, e.coerce(f.value, p, name.key(f.key))})
 	}
@@ -197,17 +196,16 @@ func suggestProperty(word string, declared []resource.Property) suggestion {
 }
 
 // check runs the declaration's own checks, and points each problem at the
-// deepest part of its path that was written. It returns the warnings.
-func (e *evaluator) check(d *resource.Declaration, properties *value, name *trail, at position) (warnings findings) {
+// deepest part of its path that was written.
+func (e *evaluator) check(d *resource.Declaration, properties *value, name *trail, at position) {
 	for _, problem := range d.Check(resource.AsValues(properties.plain())) {
 		culprit, path := locate(properties, problem.Path, name, at)
 		if problem.Warning {
-			warnings.add(culprit.at, "%s %s", path, problem.Message)
+			e.warnings.add(culprit.at, "%s %s", path, problem.Message)
 		} else {
 			e.reject(culprit, "%s %s", path, problem.Message)
 		}
 	}
-	return warnings
 }
 
 func locate(v *value, steps []string, name *trail, at position) (culprit *value, path *trail) {

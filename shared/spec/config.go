@@ -55,12 +55,12 @@ func (r *reader) declareConfig(config *value) {
 		if strings.Contains(f.key, ":") && !slices.Contains(providerKeys, f.key) {
 			r.fail(f.at, "the setting %s is not supported%s: there are only %s", quoted(f.key), among(f.key, providerKeys), strings.Join(providerKeys, ", "))
 		}
-		r.declare(f, "config value", func() *value { return r.configValue(f) })
+		r.declare(f, configRole, func() *value { return r.configValue(f) })
 	}
 	for _, key := range providerKeys {
 		if f, found := r.override(key); found && r.symbols[key] == nil {
 			undeclared := field{key, f.at, newMap(nil, f.at)}
-			r.declare(undeclared, "config value", func() *value { return r.configValue(undeclared) })
+			r.declare(undeclared, configRole, func() *value { return r.configValue(undeclared) })
 		}
 	}
 	r.warnOfUnusableValues()
@@ -88,7 +88,7 @@ func (r *reader) configValue(f field) *value {
 	secret := r.flag(r.evaluated(declaration.get("secret")), name.key("secret"))
 	var v *value
 	if own != nil {
-		v = r.typed(r.evaluate(own), wanted, name)
+		v = r.typed(r.evaluateSecretIf(secret, own), wanted, name)
 		secret = secret || v.has(someSecret)
 		if v.has(someDeferred) {
 			v = r.reject(v, "%s cannot come from a resource", name)
@@ -179,7 +179,7 @@ func (r *reader) typed(v *value, p *resource.Property, name *trail) *value {
 func (r *reader) providerConfig() resource.Config {
 	config := resource.Config{}
 	for _, key := range ProviderKeys() {
-		if s := r.symbols[key]; s != nil && s.result.kind != nullKind {
+		if s := r.symbols[key]; s != nil && s.role == configRole && s.result.kind != nullKind {
 			config[key] = r.word(s.result, subject(key))
 		}
 	}

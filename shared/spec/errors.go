@@ -82,7 +82,10 @@ func (p position) compare(other position) int {
 }
 
 // findings keeps messages unformatted, so that only those which are shown pay for a suggestion.
-type findings []finding
+type findings struct {
+	kept  []finding
+	count int
+}
 
 type finding struct {
 	at     position
@@ -90,20 +93,31 @@ type finding struct {
 	args   []any
 }
 
+// maxKept is above maxErrors to leave room for repeats.
+const maxKept = 10 * maxErrors
+
 func (f *findings) add(at position, format string, args ...any) {
-	*f = append(*f, finding{at, format, args})
+	f.kept = append(f.kept, finding{at, format, args})
+	if f.count++; len(f.kept) > 2*maxKept {
+		f.keepEarliest()
+	}
 }
 
-func (f findings) list() Errors {
-	slices.SortStableFunc(f, func(a, b finding) int { return a.at.compare(b.at) })
+func (f *findings) keepEarliest() {
+	slices.SortStableFunc(f.kept, func(a, b finding) int { return a.at.compare(b.at) })
+	f.kept = f.kept[:min(len(f.kept), maxKept)]
+}
+
+func (f *findings) list() Errors {
+	f.keepEarliest()
 	var list Errors
-	for i, found := range f {
+	for i, found := range f.kept {
 		e := Error{Line: int(found.at.line), Column: int(found.at.column)}
 		if found.at.document != nil {
 			e.File = found.at.document.name
 		}
-		if len(list) == maxErrors || i == 10*maxErrors {
-			e.Message = fmt.Sprintf("and %d more", len(f)-i)
+		if len(list) == maxErrors || i == maxKept-1 {
+			e.Message = fmt.Sprintf("and %d more", f.count-i)
 			return append(list, e)
 		}
 		e.Message = shortened(printable(shortened(fmt.Sprintf(found.format, found.args...), maxMessageBytes)), maxMessageBytes)

@@ -6,7 +6,7 @@ const maxWork = 3 * maxTotalBytes
 
 // evaluator applies functions and coerces values, both when a spec is read and when it is resolved.
 type evaluator struct {
-	errors findings
+	errors, warnings findings
 	// ingredients are the secret texts that functions have used.
 	ingredients map[string]bool
 	work        int

@@ -35,6 +35,12 @@ func (r *reader) evaluate(v *value) *value {
 	}
 }
 
+func (r *reader) evaluateSecretIf(secret bool, v *value) *value {
+	defer func(was bool) { r.inSecret = was }(r.inSecret)
+	r.inSecret = r.inSecret || secret
+	return r.evaluate(v).secretIf(secret)
+}
+
 // callIn ignores the prefix's case, so that Fn::Join is an error and not a plain key.
 func callIn(v *value) (field, bool) {
 	for _, f := range v.fields {
@@ -100,7 +106,7 @@ func (r *reader) call(v *value, call field, encoding fileEncoding) *value {
 	}
 	switch name {
 	case "secret":
-		return r.evaluate(call.value).secretIf(true)
+		return r.evaluateSecretIf(true, call.value)
 	case "readFile":
 		return r.readFile(r.evaluate(call.value), encoding)
 	case "invoke":

@@ -26,13 +26,25 @@ func (r *reader) gather(d *resource.Declaration, properties *value, name *trail)
 		return r.fail(properties.at, "%s: %s", name, redact(err.Error(), formsOf(g.secrets)))
 	}
 	completed := g.restore(fromPlain(gathered, properties.at), properties)
-	if completed.has(someUnknown) {
+	if completed.has(someUnknown) && !properties.has(someUnknown) {
 		return r.fail(properties.at, "%s takes from another resource a value that is needed to find its files", name)
 	}
 	if !r.fits(completed.size-properties.size, properties.at) {
 		return newUnknown(properties.at)
 	}
 	return r.coerce(completed, blockType(d), name)
+}
+
+// withoutRules leaves the checks that hold even though gathering failed to add its part.
+func withoutRules(fields []resource.Property) []resource.Property {
+	return convertAll(fields, func(p resource.Property) resource.Property {
+		p.Traits &^= resource.Required
+		p.Rules, p.Fields = nil, withoutRules(p.Fields)
+		if p.Item != nil {
+			p.Item = &withoutRules([]resource.Property{*p.Item})[0]
+		}
+		return p
+	})
 }
 
 // graft puts back what a kind cannot see in plain values: positions, secrecy and deferred values.

@@ -52,6 +52,9 @@ func (s secrecy) encodeBare(v *value) any {
 }
 
 func (s secrecy) encodeEntries(v *value) map[string]any {
+	if v == nil {
+		return nil
+	}
 	entries := make(map[string]any, len(v.fields))
 	for _, f := range v.fields {
 		key := f.key

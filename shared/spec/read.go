@@ -19,22 +19,31 @@ var (
 // reader holds the state of one Read.
 type reader struct {
 	*evaluator
-	warnings findings
-	catalog  *resource.Catalog
-	files    *files
+	catalog *resource.Catalog
+	files   *files
 	// overrides are maps of config values, the strongest first.
 	overrides []*value
 	symbols   map[string]*symbol
 	drafts    []*draft
 	// readable caches readableType.
 	readable map[*resource.Declaration]*resource.Property
+	// inSecret is set while a secret is evaluated, whose text no message may quote.
+	inSecret bool
 	// expanded is the size of the normal form so far.
 	expanded int
 }
 
+type role string
+
+const (
+	configRole   role = "config value"
+	variableRole role = "variable"
+	resourceRole role = "resource"
+)
+
 // symbol is a config value, variable or resource: something that ${...} can name.
 type symbol struct {
-	role     string
+	role     role
 	at       position
 	written  *value
 	evaluate func() *value
@@ -61,7 +70,7 @@ func Read(in Input) (*Spec, error) {
 	switch {
 	case r.files.outage != nil:
 		return nil, r.files.outage
-	case len(r.errors) > 0:
+	case r.errors.count > 0:
 		for _, path := range missing {
 			r.errors.add(r.files.missing[path], "%v", &absentError{path})
 		}
@@ -99,7 +108,7 @@ func (r *reader) spec(root *value) *Spec {
 
 	r.declareConfig(r.entries(top.get("config"), subject("config")))
 	for _, f := range r.entries(top.get("variables"), subject("variables")).fields {
-		r.declare(f, "variable", func() *value { return r.evaluate(f.value) })
+		r.declare(f, variableRole, func() *value { return r.evaluate(f.value) })
 	}
 	r.declareResources(r.entries(top.get("resources"), subject("resources")))
 	acyclic := r.evaluateSymbols()
@@ -127,12 +136,12 @@ func (r *reader) fits(size int, at position) bool {
 	return !r.halted
 }
 
-func (r *reader) declare(f field, role string, evaluate func() *value) {
+func (r *reader) declare(f field, as role, evaluate func() *value) {
 	if other := r.symbols[f.key]; other != nil {
 		r.fail(f.at, "%s is already the name of a %s, at %s", quoted(f.key), other.role, other.at)
 		return
 	}
-	r.symbols[f.key] = &symbol{role: role, at: f.at, written: f.value, evaluate: evaluate}
+	r.symbols[f.key] = &symbol{role: as, at: f.at, written: f.value, evaluate: evaluate}
 }
 
 // evaluateSymbols takes each after those that it names, and reports whether there was such an order.

@@ -50,6 +50,8 @@ func (r *reader) follow(path []*value, at position) *value {
 	switch {
 	case s == nil && first == "pulumi":
 		return r.fail(at, "${pulumi...} is not supported: use a config value")
+	case s == nil && r.inSecret:
+		return r.fail(at, "a ${...} in this secret names no config value, variable or resource; %s", escapeHint)
 	case s == nil:
 		names := func() []string { return slices.Collect(maps.Keys(r.symbols)) }
 		return r.fail(at, "no config value, variable or resource is called %s%s; %s", quoted(first), suggestion{first, names}, escapeHint)

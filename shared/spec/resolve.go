@@ -38,6 +38,9 @@ func (s *Spec) Resolve(key string, d *resource.Declaration, lookup Lookup) (reso
 func (s *Spec) ResolveOutputs(lookup Lookup) (resource.Values, error) {
 	r := resolver{newEvaluator(), lookup}
 	outputs := resource.Values{}
+	if s.outputs == nil {
+		return outputs, nil
+	}
 	for _, f := range r.substitute(s.outputs).fields {
 		switch {
 		case f.value.has(someUnknown):
@@ -56,7 +59,7 @@ type resolver struct {
 }
 
 func (r resolver) err() error {
-	if len(r.errors) == 0 {
+	if r.errors.count == 0 {
 		return nil
 	}
 	return r.errors.list()

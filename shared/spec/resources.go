@@ -29,7 +29,7 @@ func (r *reader) declareResources(resources *value) {
 	}
 	for _, f := range resources.fields {
 		r.checkKey(f.key, f.at, "a resource's key")
-		r.declare(f, "resource", func() *value { return r.resource(f) })
+		r.declare(f, resourceRole, func() *value { return r.resource(f) })
 	}
 }
 
@@ -91,16 +91,15 @@ func (r *reader) properties(d *draft, written *value, name *trail) *value {
 		return newUnknown(d.at)
 	}
 	properties := spreadSecrecy(r.coerce(written, blockType(d.declaration), name))
-	if d.declaration.Gather != nil {
-		// The declaration's checks count on what gathering adds.
-		if properties.has(someUnknown) {
-			return properties
-		}
-		if properties = r.gather(d.declaration, properties, name); properties.kind == unknownKind {
-			return properties
+	checks := d.declaration
+	if checks.Gather != nil {
+		if gathered := r.gather(checks, properties, name); gathered.kind == mapKind {
+			properties = gathered
+		} else {
+			checks = &resource.Declaration{Properties: withoutRules(checks.Properties)}
 		}
 	}
-	r.warnings = append(r.warnings, r.check(d.declaration, properties, name, d.at)...)
+	r.check(checks, properties, name, d.at)
 	for _, f := range properties.fields {
 		identifies := f.key == d.declaration.NameProperty || d.declaration.Property(f.key).Contains(resource.Placing)
 		if identifies && f.value.has(someSecret) {
@@ -128,6 +127,7 @@ func (r *reader) resources(acyclic bool) map[string]*Resource {
 		d.findNeeds(owners)
 		finished := d.Resource
 		for _, need := range d.needs {
+			r.fits(len(need.to), need.at)
 			finished.DependsOn = append(finished.DependsOn, need.to)
 		}
 		resources[d.key], needs[d.key] = &finished, d.needs

@@ -1,0 +1,124 @@
+// Package schema describes specs in JSON Schema, for editors. A schema accepts
+// every valid spec and flags unknown names. Only package spec finds every fault.
+package schema
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/specdrop/specdrop/shared/resource"
+	"github.com/specdrop/specdrop/shared/spec"
+)
+
+// Spec describes a whole spec.
+func Spec(catalog *resource.Catalog) ([]byte, error) {
+	declarations := catalog.Declarations()
+	resources := mapOf(resourceEntry(declarations))
+	resources.Type, resources.MaxProperties = []string{"object"}, spec.MaxResources
+	approvals := []string{string(spec.ApprovalDestructive), string(spec.ApprovalAlways), string(spec.ApprovalNever)}
+	yaml := &node{Enum: []string{"yaml"}}
+
+	root := closed(map[string]*node{
+		"name":        anyText().described("A label. The file's key identifies the spec."),
+		"description": anyText().described("What the spec is for."),
+		"runtime":     {AnyOf: []*node{yaml, closed(map[string]*node{"name": yaml}), ofType("null")}},
+		"config":      config().described("Values that a _values.yaml can override, and where resources live."),
+		"variables":   mapOf(&node{}).described("Named values."),
+		"resources":   resources.described("What should exist, by key."),
+		"outputs":     (&node{Type: []string{"object", "string", "null"}, Pattern: interpolation}).described("Values to show in the status."),
+		"policy":      block(map[string]*node{"approval": orComputed(&node{Enum: approvals}).described("Which plans wait for approval.")}),
+	})
+	root.Required = []string{"resources"}
+	root.Definitions = map[string]*node{}
+	for _, d := range declarations {
+		root.Definitions[d.Type] = properties(d)
+	}
+	return publish(root, "specdrop spec")
+}
+
+// Properties describes the properties of one type.
+func Properties(d *resource.Declaration) ([]byte, error) {
+	root := properties(d)
+	root.Definitions = map[string]*node{}
+	return publish(root, d.Type)
+}
+
+func publish(root *node, title string) ([]byte, error) {
+	root.Schema, root.Title = "http://json-schema.org/draft-07/schema#", title
+	root.Definitions[computedName] = computed()
+	return json.MarshalIndent(root, "", "  ")
+}
+
+func properties(d *resource.Declaration) *node {
+	return describer{gathers: d.Gather != nil}.fields(d.Properties).described(d.Help)
+}
+
+// mapOf has keys that the user chooses, and cannot be computed.
+func mapOf(entry *node) *node {
+	return &node{Type: []string{"object", "null"}, AdditionalProperties: entry}
+}
+
+func config() *node {
+	declaration := block(map[string]*node{
+		"type":        {Examples: []any{"string", "integer", "number", "boolean", "array", "object", "List<String>"}},
+		"items":       {Description: "The type of an array's items."},
+		"default":     {Description: "The value if no _values.yaml has one."},
+		"value":       {Description: "The same as default."},
+		"secret":      boolean().described("Keeps the value out of plans, statuses and logs."),
+		"description": {},
+	})
+	entry := &node{If: ofType("object"), Then: declaration}
+	n := mapOf(entry)
+	n.Properties = map[string]*node{}
+	for _, key := range spec.ProviderKeys() {
+		n.Properties[key] = entry
+	}
+	n.PropertyNames = &node{AnyOf: []*node{{Pattern: "^[^:]*$"}, {Enum: spec.ProviderKeys()}}}
+	return n
+}
+
+func resourceEntry(declarations []*resource.Declaration) *node {
+	token := &node{Description: "What kind of object this is."}
+	entry := closed(map[string]*node{
+		"type":       token,
+		"name":       anyText().described("Stands in for the key in a derived cloud name."),
+		"properties": {},
+		"options":    options(),
+	})
+	entry.Required = []string{"type"}
+	for _, d := range declarations {
+		spelling := matching(tokenPattern(d.Type))
+		token.AnyOf = append(token.AnyOf, &node{Enum: []string{d.Type}, Description: d.Help}, spelling)
+		entry.AllOf = append(entry.AllOf, &node{
+			If:   &node{Required: []string{"type"}, Properties: map[string]*node{"type": spelling}},
+			Then: &node{Properties: map[string]*node{"properties": ref(d.Type)}},
+		})
+	}
+	return entry
+}
+
+// tokenPattern matches "a:b:C" and "a:b/c:C", in any case.
+func tokenPattern(token string) string {
+	colon := strings.LastIndex(token, ":")
+	module, name := inAnyCase(token[:colon]), inAnyCase(token[colon+1:])
+	return "^" + module + "(/" + name + ")?:" + name + "$"
+}
+
+func options() *node {
+	duration := func(help string) *node {
+		return orComputed(matching(`^[-+]?(([0-9.]+(ns|us|µs|μs|ms|s|m|h))+|0)$`), &node{Type: []string{"integer"}, Maximum: new(0.0)}).described(help)
+	}
+	return block(map[string]*node{
+		"dependsOn":      listOf(ref(computedName)).described(`Resources to finish first, such as "${canary}".`),
+		"protect":        boolean().described("Refuses to delete or replace the object."),
+		"retainOnDelete": boolean().described("Leaves the object in the cloud when the resource goes."),
+		"ignoreChanges":  listOf(anyText()).described("Dotted paths of properties to leave alone after create."),
+		"import":         anyText().described("The id of an existing object to adopt."),
+		"customTimeouts": block(map[string]*node{
+			"create": duration("How long a create may take."),
+			"update": duration("How long an update may take."),
+			"delete": duration("How long a delete may take."),
+		}),
+		"rollout": block(map[string]*node{"bake": duration("How long to wait after a roll before dependents start.")}),
+	})
+}
