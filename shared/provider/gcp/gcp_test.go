@@ -2,9 +2,12 @@ package gcp_test
 
 import (
 	"context"
+	"crypto"
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/sha256"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
@@ -14,8 +17,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-
-	"golang.org/x/oauth2/jws"
 
 	"github.com/specdrop/specdrop/shared/provider/gcp"
 	"github.com/specdrop/specdrop/shared/resource"
@@ -99,15 +100,28 @@ func TestQuotaErrorsAreToldApart(t *testing.T) {
 	}
 }
 
+type claims struct{ Iss, Scope string }
+
+func verify(assertion string, key *rsa.PublicKey) (c claims, err error) {
+	parts := strings.Split(assertion, ".")
+	if len(parts) != 3 {
+		return c, errors.New("not a signed token")
+	}
+	payload, payloadErr := base64.RawURLEncoding.DecodeString(parts[1])
+	signature, signatureErr := base64.RawURLEncoding.DecodeString(parts[2])
+	sum := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
+	err = errors.Join(payloadErr, signatureErr, rsa.VerifyPKCS1v15(key, crypto.SHA256, sum[:], signature), json.Unmarshal(payload, &c))
+	return c, err
+}
+
 func TestKeyIsExchangedForAToken(t *testing.T) {
 	private, err := rsa.GenerateKey(rand.Reader, 2048)
 	must(t, err)
 	const email = "specdrop@shop-prod.iam.gserviceaccount.com"
 	var status, lifetime atomic.Int64
 	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		assertion := r.FormValue("assertion")
-		claims, err := jws.Decode(assertion)
-		if err != nil || jws.Verify(assertion, &private.PublicKey) != nil || claims.Iss != email || !strings.HasSuffix(claims.Scope, "/cloud-platform") {
+		claims, err := verify(r.FormValue("assertion"), &private.PublicKey)
+		if err != nil || claims.Iss != email || !strings.HasSuffix(claims.Scope, "/cloud-platform") {
 			t.Errorf("a bad assertion arrived: %+v, %v", claims, err)
 		}
 		w.WriteHeader(int(status.Load()))
