@@ -1,0 +1,46 @@
+# Works with GNU make 3.81. `make` alone lists the targets.
+FUNCTIONS := upload worker
+TOOLS := $(CURDIR)/.tools
+CDK := npx --yes aws-cdk@2.1149.0 --no-notices
+LAMBDA_BUILD := GOOS=linux GOARCH=arm64 CGO_ENABLED=0 go build -tags lambda.norpc -trimpath -ldflags='-s -w'
+WITH_NODE := PATH="$$PATH:$(TOOLS)/node/bin" CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=1
+
+.PHONY: help demo test lint build cli tools bootstrap deploy clean
+
+help:
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
+
+demo: cli ## Drop an example spec on simulated clouds. Needs only Go
+	sh examples/demo.sh build/specdrop
+
+test: tools ## Run every test with the race detector, on loopback only
+	$(WITH_NODE) sh scripts/offline.sh go test -race ./...
+
+lint: ## Run golangci-lint and go vet, and check gofmt and go.mod
+	sh scripts/install.sh "$(TOOLS)" lint
+	"$(TOOLS)/lint/bin/golangci-lint" run ./...
+	go vet ./...
+	@files=$$(gofmt -l */) && test -z "$$files" || { echo "gofmt is not content with: $$files"; exit 1; }
+	go mod tidy -diff
+
+build: cli ## Build the CLI, and each function for arm64, into build/
+	for name in $(FUNCTIONS); do $(LAMBDA_BUILD) -o build/$$name/bootstrap ./functions/$$name || exit; done
+
+cli:
+	go build -o build/specdrop ./cmd/specdrop
+
+# `sam build` runs build-<LogicalId>: build-Upload, build-Worker.
+build-%:
+	$(LAMBDA_BUILD) -o "$(or $(ARTIFACTS_DIR),$(error $@ is for sam build; use make build))/bootstrap" ./functions/$$(echo $* | tr '[:upper:]' '[:lower:]')
+
+tools: ## Install into .tools/ what the tests need and the machine lacks
+	sh scripts/install.sh "$(TOOLS)" moto node
+
+bootstrap: ## Prepare an AWS account and region for CDK, once
+deploy: ## Deploy to AWS with CDK. CDK_ARGS go to its command
+bootstrap deploy: build
+	sh scripts/install.sh "$(TOOLS)" node
+	cd infra && $(WITH_NODE) $(CDK) $@ $(CDK_ARGS)
+
+clean: ## Remove what was built, but not .tools/
+	rm -rf build .aws-sam infra/cdk.out

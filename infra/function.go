@@ -1,0 +1,44 @@
+package infra
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/aws/jsii-runtime-go"
+)
+
+type function struct{ awslambda.Function }
+
+// newFunction gives the function a role of its own, which at first may only write its logs.
+func (s *Specdrop) newFunction(name, buildDir string, props awslambda.FunctionProps) function {
+	logs := awslogs.NewLogGroup(s.scope, jsii.String(name+"Logs"), &awslogs.LogGroupProps{
+		Retention: awslogs.RetentionDays_THREE_MONTHS, RemovalPolicy: keepData,
+	})
+	props.LogGroup = logs
+	props.Role = awsiam.NewRole(s.scope, jsii.String(name+"Role"), &awsiam.RoleProps{
+		AssumedBy: awsiam.NewServicePrincipal(jsii.String("lambda.amazonaws.com"), nil),
+	})
+	props.Runtime = awslambda.Runtime_PROVIDED_AL2023()
+	props.Architecture = awslambda.Architecture_ARM_64()
+	props.Handler = jsii.String("bootstrap")
+	props.Code = awslambda.Code_FromAsset(jsii.String(filepath.Join(buildDir, strings.ToLower(name))), nil)
+	f := function{awslambda.NewFunction(s.scope, &name, &props)}
+	f.allow("logs:CreateLogStream logs:PutLogEvents", *logs.LogGroupArn())
+	return f
+}
+
+// allow takes actions with spaces between them.
+func (f function) allow(actions string, resources ...string) { f.allowIf(nil, actions, resources...) }
+
+func (f function) allowIf(conditions *map[string]any, actions string, resources ...string) {
+	f.AddToRolePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+		Actions: jsii.Strings(strings.Fields(actions)...), Resources: jsii.Strings(resources...), Conditions: conditions,
+	}))
+}
+
+func condition(operator, key, value string) *map[string]any {
+	return &map[string]any{operator: map[string]any{key: value}}
+}

@@ -1,0 +1,77 @@
+package infra
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
+	"github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+)
+
+// keepData lets data outlive the stack, but leaves nothing behind when the first deployment fails.
+const keepData = awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE
+
+// storage is everything that the functions share.
+type storage struct {
+	bucket, state awss3.Bucket
+	// The bucket depends on upload, which it notifies. So functions use
+	// these in place of a reference to it, which would close a cycle.
+	bucketName, bucketARN *string
+
+	table   awsdynamodb.Table
+	queue   awssqs.Queue
+	results awssns.Topic
+}
+
+func newStorage(scope constructs.Construct, bucketName string) storage {
+	if bucketName == "" {
+		bucketName = "specdrop-" + *awscdk.Aws_ACCOUNT_ID() + "-" + *awscdk.Aws_REGION()
+	}
+	return storage{
+		bucketName: &bucketName,
+		bucketARN:  jsii.String("arn:" + *awscdk.Aws_PARTITION() + ":s3:::" + bucketName),
+		bucket: newPrivateBucket(scope, "Bucket", awss3.BucketProps{
+			BucketName: &bucketName,
+			Versioned:  jsii.Bool(true),
+			LifecycleRules: &[]*awss3.LifecycleRule{{
+				Prefix:                      jsii.String("status/"),
+				NoncurrentVersionExpiration: awscdk.Duration_Days(jsii.Number(7)),
+				ExpiredObjectDeleteMarker:   jsii.Bool(true),
+			}},
+		}),
+		state: newPrivateBucket(scope, "StateBucket", awss3.BucketProps{}),
+		table: awsdynamodb.NewTable(scope, jsii.String("Table"), &awsdynamodb.TableProps{
+			PartitionKey:                     &awsdynamodb.Attribute{Name: jsii.String("pk"), Type: awsdynamodb.AttributeType_STRING},
+			SortKey:                          &awsdynamodb.Attribute{Name: jsii.String("sk"), Type: awsdynamodb.AttributeType_STRING},
+			BillingMode:                      awsdynamodb.BillingMode_PAY_PER_REQUEST,
+			TimeToLiveAttribute:              jsii.String("expires"),
+			PointInTimeRecoverySpecification: &awsdynamodb.PointInTimeRecoverySpecification{PointInTimeRecoveryEnabled: jsii.Bool(true)},
+			RemovalPolicy:                    keepData,
+		}),
+		queue: newQueue(scope, "Queue", awssqs.QueueProps{
+			VisibilityTimeout: awscdk.Duration_Seconds(jsii.Number(visibilitySeconds)),
+			DeadLetterQueue: &awssqs.DeadLetterQueue{
+				Queue:           newQueue(scope, "WorkerDeadLetters", awssqs.QueueProps{}),
+				MaxReceiveCount: jsii.Number(10),
+			},
+		}),
+		results: awssns.NewTopic(scope, jsii.String("Results"), &awssns.TopicProps{EnforceSSL: jsii.Bool(true)}),
+	}
+}
+
+func newPrivateBucket(scope constructs.Construct, id string, props awss3.BucketProps) awss3.Bucket {
+	props.Encryption = awss3.BucketEncryption_S3_MANAGED
+	props.BlockPublicAccess = awss3.BlockPublicAccess_BLOCK_ALL()
+	props.EnforceSSL = jsii.Bool(true)
+	props.RemovalPolicy = keepData
+	return awss3.NewBucket(scope, &id, &props)
+}
+
+func newQueue(scope constructs.Construct, id string, props awssqs.QueueProps) awssqs.Queue {
+	props.Encryption = awssqs.QueueEncryption_SQS_MANAGED
+	props.EnforceSSL = jsii.Bool(true)
+	props.RetentionPeriod = awscdk.Duration_Days(jsii.Number(14))
+	return awssqs.NewQueue(scope, &id, &props)
+}

@@ -1,0 +1,69 @@
+#!/bin/sh
+# Usage: install.sh FOLDER TOOL...
+# Installs each of moto, lint and node into FOLDER/TOOL, unless it is there already.
+set -eu
+
+moto_version=5.1.22
+lint_version=2.12.2
+node_version=22
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+from_conda() {
+	have micromamba && micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$1"
+}
+
+moto_from_uv() {
+	have uv && uv venv --quiet "$prefix" && uv pip install --quiet --python "$prefix/bin/python" "moto[server]==$moto_version"
+}
+
+moto_from_venv() {
+	have python3 && python3 -m venv "$prefix" && "$prefix/bin/python" -m pip install --quiet "moto[server]==$moto_version"
+}
+
+lint_from_go() {
+	have go && GOBIN="$prefix/bin" go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version"
+}
+
+# attempt leaves nothing behind that could pass for an installed tool, or upset the next attempt.
+attempt() {
+	rm -rf "$prefix"
+	trap 'rm -rf "$prefix"; exit 130' INT TERM
+	"$@" && trap - INT TERM && return
+	rm -rf "$prefix"
+	return 1
+}
+
+missing() { [ ! -x "$prefix/bin/$1" ] && echo "Installing $1 into $prefix" >&2; }
+
+fail() {
+	echo "$1" >&2
+	exit 1
+}
+
+[ $# -ge 2 ] || fail "Usage: install.sh FOLDER TOOL..."
+mkdir -p "$1"
+folder=$(cd "$1" >/dev/null && pwd)
+shift
+
+for tool; do
+	prefix=$folder/$tool
+	case $tool in
+	moto)
+		missing moto_server || continue
+		attempt from_conda "moto=$moto_version" || attempt moto_from_uv || attempt moto_from_venv ||
+			fail "Could not install moto $moto_version. Install micromamba, uv, or Python 3 with its venv module, and try again."
+		;;
+	lint)
+		missing golangci-lint || continue
+		attempt from_conda "golangci-lint=$lint_version" || attempt lint_from_go ||
+			fail "Could not install golangci-lint $lint_version. Install micromamba or Go, and try again."
+		;;
+	node)
+		if have node || ! missing node; then continue; fi
+		attempt from_conda "nodejs=$node_version" ||
+			fail "The AWS CDK needs Node.js. Install Node.js $node_version or micromamba, and try again."
+		;;
+	*) fail "Unknown tool: $tool" ;;
+	esac
+done
