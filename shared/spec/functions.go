@@ -34,8 +34,8 @@ var functions = map[string]function{
 // apply calls a function, or defers the call. What is made from a secret is secret.
 func (e *evaluator) apply(name string, written []*value, at position) *value {
 	f := functions[name]
-	size := max(f.size(written), lastSize(written))
-	if !e.afford(size, at) {
+	size := f.size(written)
+	if !e.afford(max(size, newList(written, at).size), at) {
 		return newUnknown(at)
 	}
 	args := make([]*value, len(written))

@@ -34,6 +34,8 @@ func TestBombsAreRefusedWithoutBeingExpanded(t *testing.T) {
 		"many uses":     {"variables: {v: " + megabyte + "}\nresources:\n" + ladder(9, "  rNEXT: {type: toy:deploy:App, properties: {note: '${v}'}}"), tooLarge},
 		"references": {"resources:\n  r0: {type: toy:deploy:App}\n" +
 			ladder(60, "  rNEXT: {type: toy:deploy:App, properties: {note: '${rLAST.note}${rLAST.note}'}}"), tooLarge},
+		"long keys":      {start + "  k: &k " + megabyte + "\n  v: [" + strings.Repeat("{*k : 1},", 1000) + "]", tooLarge},
+		"idle work":      {start + "  s: " + megabyte + "\n  v: [" + strings.Repeat("{fn::join: ['${s}', []]},", 30) + "]", tooLarge},
 		"files":          {none + "variables:\n" + ladder(9, "  vNEXT: {fn::readFile: files/NEXT}"), tooLarge},
 		"many files":     {none + "variables:\n" + ladder(1001, "  vNEXT: {fn::readFile: files/small/NEXT}"), "at most 1000 files"},
 		"brackets":       {none + "x: " + strings.Repeat("[", 100000), tooDeep},

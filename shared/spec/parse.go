@@ -14,6 +14,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// noBreakSpace comes with text that is copied from a web page.
+const noBreakSpace = "\u00a0"
+
 var errTooDeep = errors.New("this nests more than 64 levels deep")
 
 // parser turns one file into a tree of values.
@@ -23,8 +26,8 @@ type parser struct {
 	text     []byte
 	// anchors holds nil for a node that is still being built.
 	anchors map[*yaml.Node]*value
-	// merged counts the entries that merge keys have copied.
-	merged int
+	// aliased is the size of all that aliases have stood for so far.
+	aliased int
 	// halted is set once a limit is passed.
 	halted bool
 }
@@ -128,10 +131,12 @@ func (p *parser) syntaxError(err error) {
 		p.add(at, "%v", errTooDeep)
 	case column > 0:
 		p.add(p.position(int(at.line), column), "this line is indented with a tab, and YAML takes only spaces")
+	case strings.Contains(p.line(at), noBreakSpace) || strings.Contains(p.line(p.position(int(at.line)-1, 1)), noBreakSpace):
+		p.add(at, "not valid YAML: %s; a no-break space on this line or the one above does not count as a space", failure.Message)
 	case failure.ContextMsg != "" && failure.ContextMark.Line > 0 && failure.ContextMark.Line != failure.Mark.Line:
 		p.add(at, "not valid YAML: %s (%s that starts on line %d)", failure.Message, failure.ContextMsg, failure.ContextMark.Line)
 	default:
-		p.add(at, "not valid YAML: %s%s", failure.Message, p.flowHint(at))
+		p.add(at, "not valid YAML: %s%s", failure.Message, flowHint(p.line(at)))
 	}
 }
 
@@ -156,8 +161,8 @@ func (p *parser) tabInIndentation(at position) int {
 }
 
 // flowHint explains the commonest slip: braces end an unquoted scalar inside [ ] or { }.
-func (p *parser) flowHint(at position) string {
-	if before, _, found := strings.Cut(p.line(at), "${"); found && strings.ContainsAny(before, "[{") {
+func flowHint(line string) string {
+	if before, _, found := strings.Cut(line, "${"); found && strings.ContainsAny(before, "[{") {
 		return "; inside [ ] or { }, put quotes around ${...}"
 	}
 	return ""

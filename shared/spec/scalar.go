@@ -29,7 +29,7 @@ func kindOfUnquoted(text string) kind {
 	case "true", "True", "TRUE", "false", "False", "FALSE":
 		return boolKind
 	}
-	if strings.Contains("+-.0123456789", text[:1]) &&
+	if strings.ContainsAny(text[:1], "+-.0123456789") &&
 		(decimalNumber.MatchString(text) || radixNumber.MatchString(text) || endlessNumber.MatchString(text)) {
 		return numberKind
 	}
@@ -74,6 +74,9 @@ func hasLeadingZero(number string) bool {
 
 // parseBool also takes YAML 1.1's words, which are unambiguous where a boolean is wanted.
 func parseBool(text string) (truth, ok bool) {
+	if len(text) > len("false") {
+		return false, false
+	}
 	switch strings.ToLower(text) {
 	case "true", "yes", "on":
 		return true, true

@@ -32,6 +32,9 @@ func (r *reader) entries(v *value, name *trail) *value {
 // section is entries for a part of the language, where every key has to be known.
 func (r *reader) section(v *value, name *trail, allowed keys) *value {
 	section := r.entries(v, name)
+	if !r.afford(len(section.fields)*valueWeight, section.at) {
+		return newMap(nil, section.at)
+	}
 	for _, f := range section.fields {
 		switch {
 		case slices.Contains(allowed.later, f.key):

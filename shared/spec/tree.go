@@ -25,7 +25,7 @@ func (p *parser) build(n *yaml.Node, level int32) *value {
 		p.anchors[n] = v
 	}
 	switch {
-	case v.size > maxTotalBytes:
+	case v.size > maxTotalBytes || p.aliased > maxTotalBytes:
 		p.halt(at, errTooLarge)
 	case level-1+v.depth > maxDepth:
 		p.halt(at, errTooDeep)
@@ -49,6 +49,7 @@ func (p *parser) convert(n *yaml.Node, at position, level int32) *value {
 	case yaml.AliasNode:
 		anchored, seen := p.anchors[n.Alias]
 		if anchored != nil {
+			p.aliased += anchored.size
 			return anchored
 		}
 		if seen {
@@ -129,11 +130,6 @@ func (p *parser) withMerged(fields []field, merge *value, seen map[string]positi
 		sources = merge.items
 	}
 	for _, source := range sources {
-		p.merged += 1 + len(source.fields)
-		if p.merged*valueWeight > maxTotalBytes {
-			p.halt(merge.at, errTooLarge)
-			break
-		}
 		if source.kind != mapKind && source.kind != unknownKind {
 			p.add(merge.at, "<< takes a map or a list of maps, such as *anchor")
 			break
