@@ -147,14 +147,3 @@ func (e *Engine) setTimer(ctx context.Context, name string, timer state.Timer, n
 	timer.At = now.Add(delay)
 	return timer, wake.Send(ctx, e.Platform.Queue, wake.Up{Spec: name, Timer: timer.Number}, delay)
 }
-
-// Working reports whether any spec is on its way somewhere, rather than done or waiting for a person.
-func (e *Engine) Working(ctx context.Context, names []string) (bool, error) {
-	for _, name := range names {
-		lease, err := e.store.ReadLease(ctx, name)
-		if err != nil || lease.Timer.Working {
-			return err == nil, err
-		}
-	}
-	return false, nil
-}

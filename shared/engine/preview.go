@@ -18,6 +18,11 @@ type Preview struct {
 	Waits []string `json:"waits,omitempty"`
 }
 
+// Values reads the values files that the named spec would get from the bucket.
+func (e *Engine) Values(ctx context.Context, name string) ([]spec.Source, error) {
+	return (&uploadReader{bucket: e.Platform.Bucket, name: name}).values(ctx)
+}
+
 // Preview plans s as if it were the named spec. It writes nothing to any cloud, and changes no spec.
 func (e *Engine) Preview(ctx context.Context, name string, s *spec.Spec) (Preview, error) {
 	ctx, cancel := context.WithTimeout(ctx, turnLength)

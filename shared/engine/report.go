@@ -16,11 +16,8 @@ import (
 	"github.com/specdrop/specdrop/shared/status"
 )
 
-const (
-	// maxOutbox bounds the head while the results topic is down. The history keeps what is dropped.
-	maxOutbox      = 100
-	maxStatusBytes = 32 << 20
-)
+// maxOutbox bounds the head while the results topic is down. The history keeps what is dropped.
+const maxOutbox = 100
 
 // emit queues an event. It is saved with the head, and so with what it tells of.
 func (p *pass) emit(event status.Event) status.Event {
@@ -117,7 +114,7 @@ func (p *pass) writeStatus(ctx context.Context) error {
 	body = append(body, '\n')
 	key := layout.StatusKey(p.state.Name)
 	if p.reported == nil {
-		object, _ := p.Platform.Bucket.Get(ctx, key, maxStatusBytes) // If it cannot be read, it is written.
+		object, _ := p.Platform.Bucket.Get(ctx, key, status.MaxBytes) // If it cannot be read, it is written.
 		p.reported = object.Body
 	}
 	if bytes.Equal(body, p.reported) {

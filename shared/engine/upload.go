@@ -65,16 +65,25 @@ func (u *uploadReader) get(ctx context.Context, key string) (platform.Object, er
 	return object, err
 }
 
-func (u *uploadReader) read(ctx context.Context, e *Engine, text []byte) (*spec.Spec, error) {
-	input := spec.Input{Spec: spec.Source{Name: u.name, Text: text}, Catalog: e.Catalog}
+func (u *uploadReader) values(ctx context.Context) ([]spec.Source, error) {
+	var sources []spec.Source
 	for _, key := range layout.ValuesKeys(u.name) {
 		switch object, err := u.get(ctx, key); {
 		case err == nil:
-			input.Values = append(input.Values, spec.Source{Name: strings.TrimPrefix(key, layout.Specs), Text: object.Body})
+			sources = append(sources, spec.Source{Name: strings.TrimPrefix(key, layout.Specs), Text: object.Body})
 		case !errors.Is(err, platform.ErrNotFound):
 			return nil, err
 		}
 	}
+	return sources, nil
+}
+
+func (u *uploadReader) read(ctx context.Context, e *Engine, text []byte) (*spec.Spec, error) {
+	values, err := u.values(ctx)
+	if err != nil {
+		return nil, err
+	}
+	input := spec.Input{Spec: spec.Source{Name: u.name, Text: text}, Values: values, Catalog: e.Catalog}
 	input.ReadFile = func(path string) ([]byte, error) {
 		u.usesFiles = true
 		object, err := u.get(ctx, layout.FileKey(u.name, path))

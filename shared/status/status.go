@@ -11,6 +11,9 @@ import (
 // Format is the version of status files and events.
 const Format = 1
 
+// MaxBytes is more than the status of the largest spec.
+const MaxBytes = 64 << 20
+
 type Phase string
 
 const (

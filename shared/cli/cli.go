@@ -1,0 +1,119 @@
+// Package cli is the specdrop command, with a file for each verb.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/specdrop/specdrop/shared/status"
+)
+
+// Process is what the command gets from the operating system.
+type Process struct {
+	Args     []string
+	Getenv   func(string) string
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+const (
+	exitFine       = 0
+	exitFailed     = 1
+	exitUsage      = 2
+	exitWaiting    = 3
+	exitSuperseded = 4
+)
+
+// exitError ends the command with a status. With no cause, the output has said why.
+type exitError struct {
+	code  int
+	cause error
+}
+
+func (e *exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func exitWith(code int) error {
+	if code == exitFine {
+		return nil
+	}
+	return &exitError{code: code}
+}
+
+func usageError(format string, args ...any) error {
+	return &exitError{code: exitUsage, cause: fmt.Errorf(format, args...)}
+}
+
+func exitFor(phase status.Phase) int {
+	switch phase {
+	case status.Invalid, status.Failed:
+		return exitFailed
+	case status.Waiting:
+		return exitWaiting
+	case status.Superseded:
+		return exitSuperseded
+	}
+	return exitFine
+}
+
+// worse ranks a failure above a wait.
+func worse(a, b int) int {
+	if a == exitFailed || b == exitFailed {
+		return exitFailed
+	}
+	return max(a, b)
+}
+
+type app struct {
+	Process
+	out, err *printer
+	dir      string
+}
+
+// Main runs one command, and returns its exit status.
+func Main(ctx context.Context, p Process) int {
+	a := &app{Process: p, out: &printer{w: p.Out}, err: &printer{w: p.Err}}
+	started := false
+	root := &cobra.Command{
+		Use:   "specdrop",
+		Short: "Make CodeDeploy, Spot and Google Cloud match the YAML specs in a bucket",
+		Long: "specdrop works on the deployed stack that the SPECDROP_* settings name, or with\n" +
+			"--dir on a folder that stands for the bucket.\n\n" +
+			"Exit status: 0 fine; 1 invalid, refused or failed; 2 usage; 3 waiting; 4 superseded.",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		// Whatever fails before this is a fault in the command line.
+		PersistentPreRun: func(*cobra.Command, []string) { started = true },
+	}
+	root.PersistentFlags().StringVar(&a.dir, "dir", "", "work on this `folder` (specs/, status/, .specdrop/) instead of the deployed stack")
+	root.AddCommand(
+		a.validateCommand(), a.schemaCommand(), a.planCommand(), a.statusCommand(), a.historyCommand(),
+		a.sendCommand(), a.approveCommand(), a.retryCommand(), a.runCommand(), a.sandboxCommand(),
+	)
+	root.SetArgs(append([]string{}, p.Args...))
+	root.SetIn(p.In)
+	root.SetOut(p.Out)
+	root.SetErr(p.Err)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return exitFine
+	}
+	exit, ok := errors.AsType[*exitError](err)
+	if !ok {
+		exit = &exitError{code: exitFailed, cause: err}
+	}
+	if !started {
+		exit.code = exitUsage
+	}
+	if exit.cause != nil {
+		a.err.lines("specdrop: " + exit.cause.Error())
+	}
+	if exit.code == exitUsage {
+		a.err.printf("See specdrop --help.")
+	}
+	return exit.code
+}

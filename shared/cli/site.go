@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/aws/aws-sdk-go-v2/config"
+
+	"github.com/specdrop/specdrop/shared/engine"
+	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/platform/aws"
+	"github.com/specdrop/specdrop/shared/platform/local"
+	"github.com/specdrop/specdrop/shared/provider"
+	"github.com/specdrop/specdrop/shared/resource"
+	"github.com/specdrop/specdrop/shared/sandbox"
+)
+
+// site is the installation that a command works on: the deployed stack, or a folder.
+type site struct {
+	*engine.Engine
+	folder  *local.Platform  // nil for the deployed stack
+	sandbox *sandbox.Sandbox // nil for real clouds
+}
+
+// declarations is a catalog for commands that call no cloud.
+func declarations() *resource.Catalog { return provider.Clouds{}.Catalog() }
+
+func (a *app) logger() *slog.Logger {
+	return slog.New(slog.NewTextHandler(a.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
+}
+
+func (a *app) sandboxDir() string { return filepath.Join(a.dir, ".specdrop", "sandbox") }
+
+// sandboxed is true from a folder's first `run --sandbox` on: its state then describes simulated objects.
+func (a *app) sandboxed() bool {
+	_, err := os.Stat(a.sandboxDir())
+	return err == nil
+}
+
+func (a *app) open(ctx context.Context) (*site, error) {
+	if a.dir == "" {
+		return a.openStack(ctx)
+	}
+	if info, err := os.Stat(filepath.Join(a.dir, "specs")); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s has no specs folder: --dir takes the folder that holds specs/", a.dir)
+	}
+	folder, err := local.Open(a.dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &site{folder: folder}
+	clouds := provider.FromEnv(a.Getenv, folder.Secrets)
+	if a.sandboxed() {
+		if s.sandbox, err = sandbox.New(sandbox.Options{Dir: a.sandboxDir()}); err != nil {
+			return nil, err
+		}
+		clouds = provider.Simulated(s.sandbox.Client())
+	}
+	s.Engine = a.newEngine(folder.Platform, clouds)
+	return s, nil
+}
+
+func (a *app) openStack(ctx context.Context) (*site, error) {
+	settings := aws.SettingsFromEnv(a.Getenv)
+	if settings == (aws.Settings{}) {
+		return nil, usageError("give --dir, or set %s and the deployed stack's other outputs in the environment", aws.EnvBucket)
+	}
+	cfg, err := config.LoadDefaultConfig(ctx)
+	if err != nil {
+		return nil, err
+	}
+	services, err := aws.New(cfg, settings)
+	if err != nil {
+		return nil, err
+	}
+	return &site{Engine: a.newEngine(services, provider.FromEnv(a.Getenv, services.Secrets))}, nil
+}
+
+func (a *app) newEngine(services platform.Platform, clouds provider.Clouds) *engine.Engine {
+	// The command advances specs only in a folder, and only while it holds that folder's lock.
+	return engine.New(engine.Options{Platform: services, Catalog: clouds.Catalog(), Log: a.logger(), SoleProcess: a.dir != ""})
+}
+
+// with opens the site for the length of do.
+func (a *app) with(ctx context.Context, do func(*site) error) error {
+	s, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	err = do(s)
+	if s.sandbox != nil {
+		if closeErr := s.sandbox.Close(); closeErr != nil {
+			return errors.Join(closeErr, err)
+		}
+	}
+	return err
+}

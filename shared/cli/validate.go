@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/specdrop/specdrop/shared/spec"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "validate FILE...",
+		Short: "Check specs, offline",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			code := exitFine
+			for _, path := range paths {
+				s, err := readSpec(path)
+				if err == nil {
+					err = a.printValid(path, s, asJSON)
+				}
+				if err != nil {
+					a.printFaults(path, err)
+					code = exitFailed
+				}
+			}
+			return exitWith(code)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print each spec in normal form")
+	return cmd
+}
+
+func readSpec(path string) (*spec.Spec, error) {
+	file, err := locate(path)
+	if err != nil {
+		return nil, err
+	}
+	values, err := file.values()
+	if err != nil {
+		return nil, err
+	}
+	return file.read(values)
+}
+
+func (a *app) printValid(path string, s *spec.Spec, asJSON bool) error {
+	for _, warning := range s.Warnings {
+		a.err.printf("warning: %v", warning)
+	}
+	if !asJSON {
+		a.out.printf("%s: valid, %s", path, count(len(s.Resources), "resource"))
+		return nil
+	}
+	normal, err := s.Display()
+	if err == nil {
+		a.out.lines(string(normal))
+	}
+	return err
+}

@@ -1,0 +1,40 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/specdrop/specdrop/shared/state"
+	"github.com/specdrop/specdrop/shared/status"
+)
+
+// Specs names every spec that the worker has seen, deleted ones included.
+func (e *Engine) Specs(ctx context.Context) ([]string, error) { return e.store.Specs(ctx) }
+
+// History gives a spec's latest events, newest first.
+func (e *Engine) History(ctx context.Context, name string, limit int) ([]status.Event, error) {
+	return e.store.History(ctx, name, limit)
+}
+
+// OwnsAnything reports whether any spec has an object in a cloud.
+func (e *Engine) OwnsAnything(ctx context.Context) (bool, error) {
+	names, err := e.Specs(ctx)
+	for _, name := range names {
+		loaded, err := e.store.Load(ctx, name)
+		if err != nil || slices.ContainsFunc(loaded.Records(), (*state.Record).Real) {
+			return err == nil, err
+		}
+	}
+	return false, err
+}
+
+// Working reports whether any of the specs is on its way somewhere, rather than done or waiting for a person.
+func (e *Engine) Working(ctx context.Context, names []string) (bool, error) {
+	for _, name := range names {
+		lease, err := e.store.ReadLease(ctx, name)
+		if err != nil || lease.Timer.Working {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}

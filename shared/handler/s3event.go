@@ -1,0 +1,69 @@
+package handler
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+)
+
+// s3Event covers a direct notification, the test message, and an EventBridge event.
+// aws-lambda-go's S3Event fails as a whole on one bad key or time, and has no EventBridge form.
+type s3Event struct {
+	Records []struct {
+		EventSource string
+		S3          s3Subject
+	}
+	Event  string
+	Source string
+	Detail s3Subject
+}
+
+type s3Subject struct {
+	Bucket struct{ Name string }
+	Object struct{ Key string }
+}
+
+// change is an object that may have been written or deleted. Which of the two does not matter.
+type change struct {
+	bucket, key string
+	// fault says why the record could not be read.
+	fault error
+}
+
+func decodeS3Event(payload []byte) ([]change, error) {
+	var event s3Event
+	if err := json.Unmarshal(payload, &event); err != nil {
+		return nil, fmt.Errorf("reading an S3 event: %w", err)
+	}
+	switch {
+	case event.Event == "s3:TestEvent":
+		return nil, nil
+	case event.Source == "aws.s3":
+		return eventBridgeChanges(event.Detail), nil
+	case len(event.Records) == 0:
+		return nil, errors.New("the event is neither an S3 notification nor an S3 event from EventBridge")
+	}
+	changes := make([]change, len(event.Records))
+	for i, record := range event.Records {
+		changes[i] = change{bucket: record.S3.Bucket.Name, key: record.S3.Object.Key}
+		if record.EventSource != "aws:s3" {
+			changes[i].fault = fmt.Errorf("the record is from %q, not from S3", record.EventSource)
+		} else if key, err := url.QueryUnescape(record.S3.Object.Key); err != nil {
+			changes[i].fault = fmt.Errorf("the key is not form-encoded: %w", err)
+		} else {
+			changes[i].key = key
+		}
+	}
+	return changes, nil
+}
+
+// eventBridgeChanges takes the key both ways, since AWS does not say whether it
+// is encoded there. Waking a spec that does not exist does nothing.
+func eventBridgeChanges(subject s3Subject) []change {
+	changes := []change{{bucket: subject.Bucket.Name, key: subject.Object.Key}}
+	if key, err := url.QueryUnescape(subject.Object.Key); err == nil && key != subject.Object.Key {
+		changes = append(changes, change{bucket: subject.Bucket.Name, key: key})
+	}
+	return changes
+}

@@ -1,0 +1,85 @@
+// Package handler turns Lambda events into calls on the engine. The same code
+// runs in the functions and in `specdrop run`.
+package handler
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+
+	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/wake"
+)
+
+// Upload wakes the specs that a change in the bucket concerns. It reads no
+// object: the worker does, so the order and number of events do not matter.
+type Upload struct {
+	BucketName string
+	Bucket     platform.Bucket
+	Queue      platform.Queue
+	Log        *slog.Logger
+}
+
+// Reply says what became of an event's records.
+type Reply struct {
+	// Accepted are the specs that were woken, and Duplicate those that the event named again.
+	Accepted  []string  `json:"accepted"`
+	Duplicate []string  `json:"duplicate"`
+	Refused   []Refusal `json:"refused"`
+}
+
+type Refusal struct {
+	Key    string `json:"key"`
+	Reason string `json:"reason"`
+}
+
+// Handle fails, so that Lambda tries again and then keeps the event, if it is unreadable or a wake-up was not sent.
+func (u Upload) Handle(ctx context.Context, payload json.RawMessage) (Reply, error) {
+	changes, err := decodeS3Event(payload)
+	if err != nil {
+		return Reply{}, err
+	}
+	var keys []string
+	var refused []Refusal
+	for _, c := range changes {
+		switch {
+		case c.fault != nil:
+			refused = append(refused, Refusal{c.key, c.fault.Error()})
+		case c.bucket != u.BucketName:
+			refused = append(refused, Refusal{c.key, fmt.Sprintf("it is in the bucket %q, not in %q", c.bucket, u.BucketName)})
+		default:
+			keys = append(keys, c.key)
+		}
+	}
+	reply, err := u.Changed(ctx, keys)
+	reply.Refused = append(reply.Refused, refused...)
+	u.Log.InfoContext(ctx, "upload", "accepted", reply.Accepted, "refused", reply.Refused)
+	return reply, err
+}
+
+// Changed is Handle for keys that are already decoded.
+func (u Upload) Changed(ctx context.Context, keys []string) (Reply, error) {
+	reply := Reply{Accepted: []string{}, Duplicate: []string{}, Refused: []Refusal{}}
+	woken := map[string]bool{}
+	for _, key := range keys {
+		names, err := wake.Affected(ctx, u.Bucket, key)
+		if err != nil {
+			return reply, err
+		}
+		if len(names) == 0 {
+			reply.Refused = append(reply.Refused, Refusal{key, "it is not a spec, and no spec can read it"})
+		}
+		for _, name := range names {
+			if woken[name] {
+				reply.Duplicate = append(reply.Duplicate, name)
+				continue
+			}
+			if err := wake.Send(ctx, u.Queue, wake.Up{Spec: name}, 0); err != nil {
+				return reply, err
+			}
+			woken[name], reply.Accepted = true, append(reply.Accepted, name)
+		}
+	}
+	return reply, nil
+}

@@ -1,0 +1,74 @@
+package handler
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/specdrop/specdrop/shared/wake"
+)
+
+// Worker advances the specs that a batch of wake-ups names.
+type Worker struct {
+	// Advance is the engine's.
+	Advance func(context.Context, wake.Up) error
+	Log     *slog.Logger
+}
+
+// Handle works on different specs side by side, and reports only the messages that failed.
+func (w Worker) Handle(ctx context.Context, event events.SQSEvent) (events.SQSEventResponse, error) {
+	errs := make([]error, len(event.Records))
+	ups := make([]wake.Up, len(event.Records))
+	bySpec := map[string][]int{}
+	for i, record := range event.Records {
+		if ups[i], errs[i] = wake.Parse(record.Body); errs[i] == nil {
+			bySpec[ups[i].Spec] = append(bySpec[ups[i].Spec], i)
+		}
+	}
+	var running sync.WaitGroup
+	for _, indexes := range bySpec {
+		running.Go(func() {
+			err := w.advance(ctx, merged(ups, indexes))
+			for _, i := range indexes {
+				errs[i] = err
+			}
+		})
+	}
+	running.Wait()
+
+	response := events.SQSEventResponse{BatchItemFailures: []events.SQSBatchItemFailure{}}
+	for i, err := range errs {
+		if err != nil {
+			id := event.Records[i].MessageId
+			w.Log.ErrorContext(ctx, "a wake-up failed, and will come again", "spec", ups[i].Spec, "messageId", id, "error", err)
+			response.BatchItemFailures = append(response.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: id})
+		}
+	}
+	return response, nil
+}
+
+// merged is the one wake-up that does the work of several. A plain one always counts, and of timers only the latest can.
+func merged(ups []wake.Up, indexes []int) wake.Up {
+	up := ups[indexes[0]]
+	for _, i := range indexes {
+		if ups[i].Timer == 0 {
+			return ups[i]
+		}
+		up.Timer = max(up.Timer, ups[i].Timer)
+	}
+	return up
+}
+
+// advance keeps one spec's panic from failing the batch.
+func (w Worker) advance(ctx context.Context, up wake.Up) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return w.Advance(ctx, up)
+}

@@ -1,0 +1,85 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/provider/spot"
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+// secretLifetime is how long a warm function takes to notice a rotated secret.
+const secretLifetime = 5 * time.Minute
+
+func spotCredentials(getenv func(string) string, secrets platform.Secrets) func(context.Context) (spot.Credentials, error) {
+	fromEnv := spot.Credentials{Token: getenv("SPOTINST_TOKEN"), Account: getenv("SPOTINST_ACCOUNT")}
+	secret := &cachedSecret{secrets: secrets, setting: "SPECDROP_SPOT_SECRET", id: getenv("SPECDROP_SPOT_SECRET")}
+	return func(ctx context.Context) (spot.Credentials, error) {
+		if fromEnv.Token != "" || secret.id == "" {
+			return fromEnv, nil
+		}
+		value, err := secret.get(ctx)
+		if err != nil {
+			return spot.Credentials{}, err
+		}
+		var stored struct{ Token, Account string }
+		if json.Unmarshal([]byte(value), &stored) != nil || stored.Token == "" { // The decoder's error would quote the secret.
+			return spot.Credentials{}, resource.Refuse(fmt.Errorf(`the secret %q must hold {"token": "...", "account": "act-..."}`, secret.id))
+		}
+		return spot.Credentials{Token: stored.Token, Account: cmp.Or(fromEnv.Account, stored.Account)}, nil
+	}
+}
+
+// googleKey is nil when no key is set. Default credentials are never looked for: that would probe a metadata server.
+func googleKey(getenv func(string) string, secrets platform.Secrets) func(context.Context) ([]byte, error) {
+	if id := getenv("SPECDROP_GCP_SECRET"); id != "" {
+		secret := &cachedSecret{secrets: secrets, setting: "SPECDROP_GCP_SECRET", id: id}
+		return func(ctx context.Context) ([]byte, error) {
+			value, err := secret.get(ctx)
+			return []byte(value), err
+		}
+	}
+	if path := getenv("GOOGLE_APPLICATION_CREDENTIALS"); path != "" {
+		return func(context.Context) ([]byte, error) {
+			key, err := os.ReadFile(path)
+			if err != nil {
+				return nil, resource.Refuse(fmt.Errorf("reading GOOGLE_APPLICATION_CREDENTIALS: %w", err))
+			}
+			return key, nil
+		}
+	}
+	return nil
+}
+
+type cachedSecret struct {
+	secrets     platform.Secrets
+	setting, id string
+
+	mu      sync.Mutex
+	value   string
+	expires time.Time
+}
+
+func (c *cachedSecret) get(ctx context.Context) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Now().Before(c.expires) {
+		return c.value, nil
+	}
+	secret, err := c.secrets.Get(ctx, c.id)
+	if errors.Is(err, platform.ErrNotFound) {
+		return "", resource.Refuse(fmt.Errorf("%s names the secret %q, which does not exist", c.setting, c.id))
+	}
+	if err != nil {
+		return "", resource.Postpone(fmt.Errorf("reading the secret that %s names: %w", c.setting, err), 0)
+	}
+	c.value, c.expires = secret.Value, time.Now().Add(secretLifetime)
+	return c.value, nil
+}
