@@ -108,6 +108,8 @@ const (
 	Creating Verb = "create"
 	Updating Verb = "update"
 	Deleting Verb = "delete"
+	Stopping Verb = "stop"
+	Starting Verb = "start"
 )
 
 type Operation struct {
@@ -115,6 +117,12 @@ type Operation struct {
 	// Token is Result.Operation, or empty if the reply was lost: then follow the object's latest operation.
 	Token     string
 	StartedAt time.Time
+}
+
+// Switcher is a Follower whose object can be stopped and started again.
+type Switcher interface {
+	// Switch takes Stopping or Starting. It is safe to repeat, and succeeds if the object is in that state already.
+	Switch(ctx context.Context, ref Ref, verb Verb) (Result, error)
 }
 
 // Destroyer is a Kind whose updates can destroy things inside the object.

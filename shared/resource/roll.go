@@ -6,8 +6,15 @@ import (
 	"time"
 )
 
-// ErrNothingToRoll is StartRoll's answer for a group without instances.
-var ErrNothingToRoll = errors.New("no instances to roll")
+// StartRoll's answers when it starts nothing.
+var (
+	// ErrNothingToRoll is for an empty group, whose next instances will have the new settings.
+	ErrNothingToRoll = errors.New("no instances to roll")
+	// ErrAlreadyRolled means that what runs is already what the roll would bring.
+	ErrAlreadyRolled = errors.New("already rolled")
+	// ErrNeedsCapacity means that the roll cannot be done without instances. It stays owed.
+	ErrNeedsCapacity = errors.New("there are no instances")
+)
 
 // Roller is a Kind whose running instances take new settings only through a roll.
 type Roller interface {
@@ -22,9 +29,20 @@ type Roller interface {
 	StopRoll(ctx context.Context, r RollRef) error
 }
 
+// Continuer is a Roller whose rolls can stop half way, WaitingFor "continue".
+type Continuer interface {
+	// ContinueRoll is safe to repeat.
+	ContinueRoll(ctx context.Context, r RollRef) error
+}
+
 type RollRef struct {
 	Ref
+	// Policy is nil for a commanded roll of an object whose spec asks for none.
 	Policy Values
+	// Commanded rolls even what is up to date.
+	Commanded bool
+	// Marker is a UUID for this one start, for APIs that can note it on the roll.
+	Marker string
 	// RollID and StartedAt are set for ReadRoll and StopRoll.
 	RollID    string
 	StartedAt time.Time
@@ -34,4 +52,6 @@ type Roll struct {
 	ID        string
 	StartedAt time.Time
 	Running   bool
+	// Foreign is set if the roll is known not to be the one that RollRef.Marker started.
+	Foreign bool
 }
