@@ -72,7 +72,10 @@ func refuse(kind, format string, args ...any) *apiError {
 	return &apiError{kind + "Exception", fmt.Sprintf(format, args...)}
 }
 
-type Service struct{}
+type Service struct {
+	// Fleets is optional. Without it, no Auto Scaling group is known.
+	Fleets Fleets
+}
 
 func (Service) Name() string { return "codedeploy" }
 
