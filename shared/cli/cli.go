@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/status"
 )
 
@@ -92,6 +93,10 @@ func Main(ctx context.Context, p Process) int {
 	root.AddCommand(
 		a.validateCommand(), a.schemaCommand(), a.planCommand(), a.statusCommand(), a.historyCommand(),
 		a.sendCommand(), a.approveCommand(), a.retryCommand(), a.runCommand(), a.sandboxCommand(),
+		a.resourceVerb(command.Roll, "Replace a resource's instances, or deploy it again"),
+		a.resourceVerb(command.Stop, "Pause a managed instance"),
+		a.resourceVerb(command.Start, "Resume a managed instance"),
+		a.resourceVerb(command.Continue, "Shift the traffic of a blue/green deployment that waits"),
 	)
 	root.SetArgs(append([]string{}, p.Args...))
 	root.SetIn(p.In)

@@ -49,3 +49,13 @@ func (a *app) retryCommand() *cobra.Command {
 		return command.Command{Action: command.Retry, Spec: args[0]}, nil
 	})
 }
+
+func (a *app) resourceVerb(action command.Action, short string) *cobra.Command {
+	return a.verb(&cobra.Command{
+		Use:   string(action) + " SPEC RESOURCE",
+		Short: short,
+		Args:  cobra.ExactArgs(2),
+	}, func(args []string) (command.Command, error) {
+		return command.Command{Action: action, Spec: args[0], Resource: args[1]}, nil
+	})
+}

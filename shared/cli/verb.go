@@ -78,8 +78,11 @@ func (a *app) followOne(ctx context.Context, s *site, r engine.Receipt) (code in
 		return 0, err
 	}
 	a.out.printf("%s", describeEvent(*outcome))
-	if outcome.Command.Outcome == status.Refused {
+	if outcome.Command.Outcome != status.Done {
 		return exitFailed, nil
+	}
+	if outcome.Revision == 0 { // It was about resources, and has ended.
+		return exitFine, nil
 	}
 	shown := ""
 	err = a.poll(ctx, s, func() (bool, error) {

@@ -23,9 +23,15 @@ const (
 	Approve Action = "approve"
 	// Retry tries failed content again.
 	Retry Action = "retry"
+	// Roll replaces a resource's instances, though nothing has changed.
+	Roll  Action = "roll"
+	Stop  Action = "stop"
+	Start Action = "start"
+	// Continue shifts the traffic of a blue/green deployment that waits for it.
+	Continue Action = "continue"
 )
 
-var actions = []string{string(Approve), string(Retry)}
+var actions = []string{string(Approve), string(Retry), string(Roll), string(Stop), string(Start), string(Continue)}
 
 // MaxBytes is the size of an SNS message.
 const MaxBytes = 256 << 10
@@ -38,7 +44,9 @@ type Command struct {
 	Action Action `json:"action"`
 	// Spec is a spec's name, or a glob over names.
 	Spec string `json:"spec"`
-	Plan string `json:"plan,omitempty"`
+	// Resource is a key in the spec, or a glob over keys.
+	Resource string `json:"resource,omitempty"`
+	Plan     string `json:"plan,omitempty"`
 }
 
 // Parse reads and checks one command.
@@ -85,29 +93,44 @@ func (c Command) Check() error {
 		return fmt.Errorf(`"id" is at most %d bytes`, maxIDBytes)
 	case c.Action == Approve && c.Plan == "":
 		return errors.New(`approve needs "plan": the id in the spec's status`)
+	case c.Resource == "" && (c.Action == Roll || c.Action == Stop || c.Action == Start):
+		return fmt.Errorf(`%s needs "resource": a key in the spec, or a glob`, c.Action)
+	case c.Resource != "" && (c.Action == Approve || c.Action == Retry):
+		return fmt.Errorf(`%s is for a whole spec, and takes no "resource"`, c.Action)
 	case c.Action != Approve && c.Plan != "":
 		return fmt.Errorf(`%s takes no "plan"`, c.Action)
 	}
 	return nil
 }
 
-// Targets picks the specs that the command is for. A name that exists is never read as a glob.
-func (c Command) Targets(specs []string) ([]string, error) {
-	if slices.Contains(specs, c.Spec) {
-		return []string{c.Spec}, nil
+// Specs picks the specs that the command is for.
+func (c Command) Specs(names []string) ([]string, error) { return match("spec", c.Spec, names) }
+
+// Resources picks the keys that the command is for. Naming none means all.
+func (c Command) Resources(keys []string) ([]string, error) {
+	if c.Resource == "" {
+		return keys, nil
 	}
-	var targets []string
-	for _, name := range specs {
-		matches, err := path.Match(c.Spec, name)
+	return match("resource", c.Resource, keys)
+}
+
+// match never reads a name that exists as a glob.
+func match(noun, pattern string, names []string) ([]string, error) {
+	if slices.Contains(names, pattern) {
+		return []string{pattern}, nil
+	}
+	var matched []string
+	for _, name := range names {
+		matches, err := path.Match(pattern, name)
 		if err != nil {
-			return nil, fmt.Errorf("spec %q is neither a spec's name nor a valid glob", c.Spec)
+			return nil, fmt.Errorf("%.200q is neither the name of a %s nor a valid glob", pattern, noun)
 		}
 		if matches {
-			targets = append(targets, name)
+			matched = append(matched, name)
 		}
 	}
-	if len(targets) == 0 {
-		return nil, fmt.Errorf("no spec matches %q%s", c.Spec, resource.Suggest(c.Spec, specs))
+	if len(matched) == 0 {
+		return nil, fmt.Errorf("no %s matches %.200q%s", noun, pattern, resource.Suggest(pattern, names))
 	}
-	return targets, nil
+	return matched, nil
 }

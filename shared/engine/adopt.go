@@ -59,6 +59,9 @@ func decideHandover(h *holdings, w *want, f facts) verdict {
 	if i := slices.IndexFunc(f.namesakes, func(live resource.Live) bool { return live.ID == r.ID }); i >= 0 {
 		f.live = &f.namesakes[i]
 	}
+	if w.decl.Virtual {
+		f.live = &resource.Live{ID: r.ID}
+	}
 	v := verdict{action: create, vanished: true}
 	if f.live != nil {
 		v = decideUpdate(h, w, &r, f)

@@ -19,11 +19,7 @@ const (
 	onlyFollow mode = false
 )
 
-// roundSize bounds how many intents a crash can leave unanswered.
-const roundSize = 3 * maxCalls
-
-// run applies the revision in force, in rounds: choose steps, save their
-// intents, make their calls side by side, and save the results.
+// run applies the revision in force.
 type run struct {
 	*pass
 	mode     mode
@@ -35,29 +31,9 @@ type run struct {
 	done map[string]resource.Values
 	kept map[*state.Record]bool
 
-	// moved is set when a round changes something without a step.
-	moved bool
 	// asked and unapproved are what turned out to need an approval that the plan did not foresee.
 	asked      []string
 	unapproved []status.Change
-}
-
-// step is one cloud call about one record. The record's intent is set before it is saved and made.
-type step struct {
-	record *state.Record
-	// call changes only its own record, so steps can run side by side.
-	call func(context.Context) (outcome, error)
-	// writes marks a call that changes the cloud, and withdraw takes back its intent if it surely did not.
-	writes   bool
-	withdraw func()
-}
-
-type outcome struct {
-	// again is when the record can move next. Zero is at once.
-	again time.Time
-	gone  bool
-	// keepBackoff is for a step that only leads up to the call that has been failing.
-	keepBackoff bool
 }
 
 func (p *pass) apply(ctx context.Context, mode mode) error {
@@ -73,35 +49,16 @@ func (p *pass) apply(ctx context.Context, mode mode) error {
 		pass: p, mode: mode, revision: revision, spec: s, order: dependencyOrder(s),
 		wants: map[string]*want{}, done: map[string]resource.Values{}, kept: map[*state.Record]bool{},
 	}
-	for {
-		if p.budget.spent() {
-			p.alarm.workAt(time.Now())
-			return nil
-		}
-		r.moved = false
-		steps, err := r.choose(ctx)
-		if err != nil {
-			return err
-		}
-		if len(steps) == 0 && !r.moved {
-			r.conclude()
-			return nil
-		}
-		if err := r.execute(ctx, steps); err != nil {
-			return err
-		}
+	stalled, err := p.rounds(ctx, r.choose)
+	if stalled {
+		r.conclude()
 	}
+	return err
 }
 
 func (r *run) choose(ctx context.Context) ([]step, error) {
 	r.recoverCreates(ctx)
-	records := r.state.Records()
-	var steps []step
-	for _, record := range records {
-		if (record.Operation != nil || record.Roll.Running()) && len(steps) < roundSize && r.due(record) {
-			steps = append(steps, r.followStep(record))
-		}
-	}
+	steps := r.followSteps(r.state.Records())
 	h := r.holdings(r.spec)
 	unfinished := r.unfinished(ctx, h)
 	// After a failure nothing new starts: a failed wave stops the later ones.
@@ -119,23 +76,6 @@ func (r *run) choose(ctx context.Context) ([]step, error) {
 }
 
 func hasFailed(r *state.Record) bool { return r.Failure != "" }
-
-// due reports whether the record may be worked on now.
-func (r *run) due(record *state.Record) bool {
-	if !r.parked[record] && time.Now().Before(record.Backoff.NotBefore) {
-		r.park(record, record.Backoff.NotBefore)
-	}
-	return !r.parked[record] && record.Failure == ""
-}
-
-func (r *run) park(record *state.Record, until time.Time) {
-	r.parked[record] = true
-	if record.Waiting == "" {
-		r.alarm.workAt(until)
-	} else {
-		r.alarm.idleUntil(until)
-	}
-}
 
 func (r *run) lookup(key string) (resource.Values, bool) { return r.done[key], true }
 
@@ -203,39 +143,4 @@ func (r *run) readBack(keys []string) bool {
 		}
 	}
 	return found
-}
-
-// begin starts the clock on a record's work, unless it is running.
-func (r *run) begin(record *state.Record) {
-	if record.StartedAt.IsZero() {
-		record.StartedAt = time.Now()
-	}
-	r.state.Touch(record)
-}
-
-func (r *run) execute(ctx context.Context, steps []step) error {
-	writes := false
-	for _, s := range steps {
-		r.begin(s.record)
-		if s.writes {
-			// Withdrawing an offer is a conditional write, so no call reaches an object that has changed hands.
-			writes, s.record.Offer = true, nil
-		}
-	}
-	if writes {
-		if err := r.state.SaveBeforeCall(ctx, r.lease); err != nil {
-			return err
-		}
-	}
-	outcomes, errs := make([]outcome, len(steps)), make([]error, len(steps))
-	sideBySide(steps, func(i int, s step) {
-		errs[i] = r.caller.call(ctx, s.record.Place, func(ctx context.Context) (err error) {
-			outcomes[i], err = s.call(ctx)
-			return err
-		})
-	})
-	for i, s := range steps {
-		r.noteResult(s, outcomes[i], errs[i])
-	}
-	return r.save(ctx)
 }

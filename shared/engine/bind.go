@@ -53,6 +53,11 @@ func (h *holdings) declares(r *state.Record) bool { return h.spec.Resources[r.Ke
 // bind prefers the key's own objects, then one that another key has let go of. It calls no cloud.
 func (h *holdings) bind(w *want) {
 	w.binding = binding{desired: w.named(w.derivedName)}
+	for _, parent := range h.at[parentAddress(w.decl, w.place)] {
+		if parent.Copied {
+			w.place.Parent = parent.ID
+		}
+	}
 	var placeholder *state.Record
 	for _, r := range h.state.RecordsOf(w.key) {
 		if !r.Real() {
@@ -117,12 +122,28 @@ func (h *holdings) obstacle(w *want, r *state.Record) string {
 // parentOf is the address of what contains the record's object. For most types that is the zero address.
 func (h *holdings) parentOf(r *state.Record) state.Address {
 	kind, ok := h.catalog.Kind(r.Type)
-	if !ok || r.Place.Parent == "" {
+	if !ok {
 		return state.Address{}
 	}
-	place := r.Place
+	return parentAddress(kind.Declaration(), r.Place)
+}
+
+func parentAddress(decl *resource.Declaration, place resource.Place) state.Address {
+	if decl.ParentProperty == "" {
+		return state.Address{}
+	}
+	return state.Address{Type: decl.ParentType(), Place: outermost(place), Name: place.Parent}
+}
+
+func outermost(place resource.Place) resource.Place {
 	place.Parent = ""
-	return state.Address{Type: kind.Declaration().ParentType(), Place: place, Name: r.Place.Parent}
+	return place
+}
+
+// virtual reports whether the record stands for no object in a cloud.
+func (h *holdings) virtual(r *state.Record) bool {
+	kind, ok := h.catalog.Kind(r.Type)
+	return ok && kind.Declaration().Virtual
 }
 
 // inside lists the spec's objects that the one at address contains.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -35,7 +36,7 @@ func (e *Engine) Submit(ctx context.Context, c command.Command) ([]Receipt, erro
 	if err != nil {
 		return nil, err
 	}
-	if names, err = c.Targets(names); err != nil {
+	if names, err = c.Specs(names); err != nil {
 		return nil, err
 	}
 	var receipts []Receipt
@@ -58,20 +59,33 @@ func (e *Engine) Outcome(ctx context.Context, r Receipt) (*status.Event, error) 
 	return e.store.CommandOutcome(ctx, r.ID, r.Spec)
 }
 
+// runCommands carries out those that steer a revision. They never queue behind an errand.
 func (p *pass) runCommands(ctx context.Context) error {
 	for _, pending := range p.state.Commands {
-		outcome := status.Event{Command: &status.Command{ID: pending.ID, Action: string(pending.Action), Outcome: status.Done}}
-		revision, err := p.runCommand(pending.Command)
-		if err != nil {
-			outcome.Command.Outcome, outcome.Message = status.Refused, p.explain(err)
+		if isErrand(pending) {
+			continue
+		}
+		outcome := status.Event{Command: &status.Command{Outcome: status.Done}}
+		if revision, err := p.runCommand(pending.Command); err != nil {
+			outcome = refused(err)
 		} else {
 			outcome.Revision, outcome.Message = revision.Number, fmt.Sprintf("revision %d goes ahead", revision.Number)
 		}
-		if err := p.state.FinishCommand(ctx, p.lease, pending, p.emit(outcome)); err != nil {
+		if err := p.finishCommand(ctx, pending, outcome); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func refused(err error) status.Event {
+	return status.Event{Command: &status.Command{Outcome: status.Refused}, Message: err.Error()}
+}
+
+func (p *pass) finishCommand(ctx context.Context, c state.PendingCommand, outcome status.Event) error {
+	outcome.Command.ID, outcome.Command.Action = c.ID, string(c.Action)
+	outcome.Message = shorten(outcome.Message, maxMessage)
+	return p.state.FinishCommand(ctx, p.lease, c, p.emit(outcome))
 }
 
 func (p *pass) runCommand(c command.Command) (*state.Revision, error) {
@@ -80,8 +94,45 @@ func (p *pass) runCommand(c command.Command) (*state.Revision, error) {
 		return approve(p.head, c.Plan)
 	case command.Retry:
 		return retry(p.head)
+	case command.Continue:
+		return p.head.InForce, p.continueRolls(c)
 	}
 	return nil, fmt.Errorf("this release does not know the action %q", c.Action)
+}
+
+// targets are the objects that stand for the keys a command names.
+func (p *pass) targets(c command.Command) ([]*state.Record, error) {
+	byKey := map[string]*state.Record{}
+	for _, r := range p.state.Records() {
+		if r.ID != "" && !r.Spare {
+			byKey[r.Key] = r
+		}
+	}
+	keys, err := c.Resources(slices.Sorted(maps.Keys(byKey)))
+	records := make([]*state.Record, len(keys))
+	for i, key := range keys {
+		records[i] = byKey[key]
+	}
+	return records, err
+}
+
+func (p *pass) continueRolls(c command.Command) error {
+	records, err := p.targets(c)
+	if err != nil {
+		return err
+	}
+	records = slices.DeleteFunc(records, func(r *state.Record) bool { return r.Waiting != status.ForContinue || r.Roll == nil })
+	if len(records) == 0 {
+		return errors.New("no deployment waits for continue")
+	}
+	for _, r := range records {
+		r.Roll.Continue = true
+		p.state.Touch(r)
+	}
+	if inForce := p.head.InForce; inForce.Reason == status.ForContinue {
+		inForce.Standing = status.Standing{Phase: status.Applying, Message: "shifting traffic"}
+	}
+	return nil
 }
 
 func awaitsApproval(r *state.Revision) bool {

@@ -22,7 +22,7 @@ func (r *run) converge(ctx context.Context, h *holdings, wants []*want, limit in
 		}
 		if w.converged() {
 			r.attach(w)
-			steps = append(steps, r.owedRollSteps(w)...)
+			steps = append(steps, r.startRollSteps(w.record, w.kind)...)
 			continue
 		}
 		f, err := r.examine(ctx, h, w)
@@ -102,7 +102,7 @@ func (r *run) writeSteps(h *holdings, w *want, v verdict) []step {
 func createStep(w *want) step {
 	record := w.record
 	properties := w.desired.With(record.Inherited)
-	record.Address, record.ID, record.Renaming, record.Roll = w.address(), "", "", nil
+	record.Address, record.ID, record.Renaming, record.Roll, record.Copied = w.address(), "", "", nil, false
 	record.Contents = state.Contents{Applied: w.desired, Inherited: record.Inherited}
 	record.Intent, record.Unsettled, record.Note = &state.Intent{At: time.Now()}, true, "creating"
 	return step{

@@ -76,7 +76,7 @@ func decide(h *holdings, w *want, f facts) verdict {
 		if r.Protect {
 			return refusal("replacing it would delete %q, which %w", r.Name, errProtected)
 		}
-		v.permits = append(v.permits, permitToDestroy(r))
+		v.permits = append(v.permits, h.permitsToDestroy(r)...)
 	}
 	return v
 }

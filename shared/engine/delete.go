@@ -34,7 +34,7 @@ func (r *run) deleteSteps(h *holdings, doomed []*state.Record) []step {
 		}
 		record.Spare = true
 		kind, err := kindOf(r.Catalog, record.Type)
-		switch missing := lacking(r.revision, []permit{permitToDestroy(record)}); {
+		switch missing := lacking(r.revision, h.permitsToDestroy(record)); {
 		case err != nil:
 			r.fail(record, err)
 		case record.Protect:

@@ -48,7 +48,7 @@ func (p *pass) ask(w *want) {
 		p.observer.wantID(w.record.Address, w.record.ID)
 	case w.importing() && w.placeKnown:
 		p.observer.wantID(w.address(), w.options.Import)
-	case w.located():
+	case w.located() && !w.decl.Virtual:
 		p.observer.wantName(w.address())
 	}
 }
@@ -88,7 +88,7 @@ func (p *pass) examine(ctx context.Context, h *holdings, w *want) (facts, error)
 	if f.err != nil || f.live == nil && !w.located() {
 		return f, nil
 	}
-	if f.live == nil {
+	if f.live == nil && !w.decl.Virtual {
 		p.observer.wantName(address)
 		p.observer.fetch(ctx)
 		f.namesakes, f.err = p.strangers(h, address)

@@ -14,10 +14,20 @@ import (
 	"github.com/specdrop/specdrop/shared/status"
 )
 
-// followStep looks at how the record's operation or roll is going.
-func (r *run) followStep(record *state.Record) step {
+// followSteps look at how the records' operations and rolls are going.
+func (p *pass) followSteps(records []*state.Record) []step {
+	var steps []step
+	for _, record := range records {
+		if (record.Operation != nil || record.Roll.Running()) && len(steps) < roundSize && p.due(record) {
+			steps = append(steps, p.followStep(record))
+		}
+	}
+	return steps
+}
+
+func (p *pass) followStep(record *state.Record) step {
 	return step{record: record, call: func(ctx context.Context) (outcome, error) {
-		kind, err := kindOf(r.Catalog, record.Type)
+		kind, err := kindOf(p.Catalog, record.Type)
 		if err != nil {
 			return outcome{}, err
 		}
@@ -49,7 +59,9 @@ func followOperation(ctx context.Context, record *state.Record, follower resourc
 		return outcome{again: nextPoll(op.StartedAt)}, nil
 	case resource.Succeeded:
 		record.Operation, record.Outputs, record.WrittenAt = nil, record.Outputs.With(progress.Outputs), time.Now()
-		confirm(record, decl)
+		if op.Verb == resource.Creating || op.Verb == resource.Updating {
+			confirm(record, decl)
+		}
 		return outcome{gone: op.Verb == resource.Deleting}, nil
 	}
 	return outcome{}, resource.Refuse(fmt.Errorf("the %s failed: %s", op.Verb, progress.Message))
@@ -63,11 +75,18 @@ func (r *run) recoverCreates(ctx context.Context) {
 	if len(unanswered) == 0 {
 		return
 	}
+	h := r.holdings(r.spec)
+	unanswered = slices.DeleteFunc(unanswered, func(record *state.Record) bool {
+		if h.virtual(record) {
+			record.Intent = nil // Its create made nothing.
+			r.state.Touch(record)
+		}
+		return record.Intent == nil
+	})
 	for _, record := range unanswered {
 		r.observer.wantName(record.Address)
 	}
 	r.observer.fetch(ctx)
-	h := r.holdings(r.spec)
 	for _, record := range unanswered {
 		r.begin(record)
 		candidates, err := r.strangers(h, record.Address)
@@ -114,7 +133,7 @@ func madeBy(record *state.Record, decl *resource.Declaration, live resource.Live
 	if !live.CreatedAt.IsZero() && live.CreatedAt.Before(record.Intent.At.Add(-clockSkew)) {
 		return false
 	}
-	return !slices.ContainsFunc(decl.Drift(record.Applied, live.Properties), func(c resource.Change) bool { return c.Old != nil })
+	return live.Incomplete || !slices.ContainsFunc(decl.Drift(record.Applied, live.Properties), func(c resource.Change) bool { return c.Old != nil })
 }
 
 func earlier(a, b time.Time) time.Time {

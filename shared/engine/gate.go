@@ -184,6 +184,9 @@ func (p *pass) prepare(e planEntry) {
 	if e.record == nil {
 		return
 	}
+	if e.vanished && e.decl.Virtual {
+		e.record.ID, e.record.Roll = "", nil
+	}
 	p.attach(e.want)
 	if e.action != keep || !e.decl.Same(e.desired, e.record.Applied) {
 		e.record.Unsettled = true

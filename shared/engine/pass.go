@@ -27,6 +27,8 @@ type pass struct {
 	owners    map[string]*state.Spec
 	// parked are the records that can do no more in this pass.
 	parked map[*state.Record]bool
+	// moved is set when a round changes something without a step.
+	moved bool
 	// reported is the status file's content, once it has been read or written.
 	reported []byte
 }
@@ -66,8 +68,25 @@ func (e *Engine) makePass(ctx context.Context, name string, lease *state.Lease, 
 	return p.alarm, nil
 }
 
-// drive lets what is in flight end, takes the next revision through the gate, and applies whichever is then in force.
+// drive gives the spec to one piece of work at a time: its revisions, or an errand.
 func (p *pass) drive(ctx context.Context) error {
+	for {
+		if p.head.Errand == nil {
+			if err := p.driveRevisions(ctx); err != nil {
+				return err
+			}
+			if err := p.startErrand(ctx); err != nil || p.head.Errand == nil {
+				return err
+			}
+		}
+		if err := p.runErrand(ctx); err != nil || p.head.Errand != nil {
+			return err
+		}
+	}
+}
+
+// driveRevisions lets what is in flight end, takes the next revision through the gate, and applies whichever is then in force.
+func (p *pass) driveRevisions(ctx context.Context) error {
 	if next := p.head.Next; next.Open() || next != nil && next.Protected {
 		if err := p.apply(ctx, onlyFollow); err != nil {
 			return err

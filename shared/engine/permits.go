@@ -24,7 +24,12 @@ func token(verb string, r *state.Record) string {
 	return fmt.Sprintf("%s %s %q %q", verb, r.Type, r.Place, r.ID)
 }
 
-func permitToDestroy(r *state.Record) permit { return permit{token: token("destroy", r)} }
+func (h *holdings) permitsToDestroy(r *state.Record) []permit {
+	if h.virtual(r) {
+		return nil
+	}
+	return []permit{{token: token("destroy", r)}}
+}
 
 func permitToDestroyInside(r *state.Record, item string) permit {
 	return permit{token: token("destroy", r) + " " + state.Digest([]byte(item)), why: "it destroys " + item}

@@ -56,8 +56,13 @@ func (f forecast) covers(keys []string) bool {
 	return !slices.ContainsFunc(keys, func(key string) bool { return f[key].values == nil })
 }
 
+func (f forecast) makesAny(keys []string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return !f[key].values.Has("id") })
+}
+
 func (p *pass) plan(ctx context.Context, s *spec.Spec) (*plan, error) {
 	order := dependencyOrder(s)
+	p.followCopies(ctx)
 	h := p.holdings(s)
 	if err := p.prefetch(ctx, p.guess(ctx, h, order)); err != nil {
 		return nil, err
@@ -80,6 +85,9 @@ func (p *pass) plan(ctx context.Context, s *spec.Spec) (*plan, error) {
 			return nil, err
 		}
 		v := decide(h, w, f)
+		if w.decl.Virtual && w.exists() && (v.action == keep || v.action == update) && expected.makesAny(w.options.DependsOn) {
+			v = verdict{action: create, vanished: true} // What it was applied to may be new, and empty.
+		}
 		if address := identity(w, v); w.located() {
 			if other, taken := declaredBy[address]; taken {
 				v = refusal("%q declares the same object", other)
@@ -198,8 +206,10 @@ func (pl *plan) addSpare(h *holdings, expected forecast) {
 			pl.block(r.Key, resource.Refuse(fmt.Errorf("%q %w", r.Name, errProtected)))
 		case r.Retain:
 			pl.Changes = append(pl.Changes, changeTo(r, status.Release, "it is retained on delete"))
+		case h.virtual(r):
+			pl.Changes = append(pl.Changes, changeTo(r, status.Release, "what it deployed keeps running"))
 		default:
-			pl.permits = append(pl.permits, permitToDestroy(r))
+			pl.permits = append(pl.permits, h.permitsToDestroy(r)...)
 			pl.Changes = append(pl.Changes, changeTo(r, status.Delete, ""))
 		}
 	}

@@ -10,10 +10,10 @@ import (
 	"github.com/specdrop/specdrop/shared/status"
 )
 
-func (r *run) noteResult(s step, result outcome, err error) {
+func (p *pass) noteResult(s step, result outcome, err error) {
 	record := s.record
-	r.state.Touch(record)
-	r.observer.forget(record)
+	p.state.Touch(record)
+	p.observer.forget(record)
 	switch {
 	case s.writes && (err == nil || resource.Classify(err).Class == resource.Uncertain):
 		record.WrittenAt = time.Now()
@@ -21,74 +21,75 @@ func (r *run) noteResult(s step, result outcome, err error) {
 		s.withdraw()
 	}
 	if err != nil {
-		r.noteFault(record, err)
+		p.noteFault(record, err)
 		return
 	}
 	if !result.keepBackoff {
 		record.Backoff = state.Backoff{}
 	}
-	record.Note = r.explain(errors.New(record.Note))
+	record.Note = p.explain(errors.New(record.Note))
 	switch {
 	case result.gone:
-		r.head.DeletedAt = time.Now()
-		r.state.Drop(record)
+		p.head.DeletedAt = time.Now()
+		p.state.Drop(record)
 	case record.Waiting != "":
-		r.wait(record, record.Waiting, record.Note)
+		p.wait(record, record.Waiting, record.Note)
 	case !result.again.IsZero():
-		r.later(record, result.again)
+		p.later(record, result.again)
 	}
 }
 
 // later leaves the record until a time, unless its work has taken too long already.
-func (r *run) later(record *state.Record, until time.Time) {
+func (p *pass) later(record *state.Record, until time.Time) {
 	if overdue(record) && !record.Roll.Running() { // A roll is stopped first, when it is next read.
-		r.fail(record, fmt.Errorf("timed out after %s: %s", timeout(record), record.Note))
+		p.fail(record, fmt.Errorf("timed out after %s: %s", timeout(record), record.Note))
 		return
 	}
-	r.park(record, until)
+	p.park(record, until)
 }
 
 // wait is for what only a person or another spec can bring about, so no timeout runs.
-func (r *run) wait(record *state.Record, reason status.Reason, note string) {
+func (p *pass) wait(record *state.Record, reason status.Reason, note string) {
 	record.Waiting, record.Note, record.StartedAt = reason, note, time.Time{}
-	r.state.Touch(record)
-	r.parked[record] = true
+	p.state.Touch(record)
+	p.parked[record] = true
 	if reason != status.ForApproval {
-		r.park(record, time.Now().Add(idlePoll))
+		p.park(record, time.Now().Add(idlePoll))
 	}
 }
 
 // noteFault fails the record on a refusal, and otherwise has it tried again for as long as is worth it.
-func (r *run) noteFault(record *state.Record, err error) {
+func (p *pass) noteFault(record *state.Record, err error) {
 	if held, ok := errors.AsType[*heldBackError](err); ok {
-		r.park(record, held.until)
+		p.park(record, held.until)
 		return
 	}
 	fault := resource.Classify(err)
 	record.Backoff = backOff(record.Backoff, time.Now())
 	switch failing := time.Since(record.Backoff.Since); {
 	case fault.Class == resource.Refused, fault.Patience > 0 && failing >= fault.Patience:
-		r.fail(record, err)
+		p.fail(record, err)
 	case overdue(record):
-		r.fail(record, fmt.Errorf("timed out after %s: %w", timeout(record), err))
+		p.fail(record, fmt.Errorf("timed out after %s: %w", timeout(record), err))
 	default:
-		record.Waiting, record.Note = "", "trying again: "+r.explain(err)
-		r.state.Touch(record)
-		r.park(record, record.Backoff.NotBefore)
+		record.Waiting, record.Note = "", "trying again: "+p.explain(err)
+		p.state.Touch(record)
+		p.park(record, record.Backoff.NotBefore)
 	}
 }
 
 // fail keeps what a later revision needs: an unanswered intent, and that a roll is owed.
-func (r *run) fail(record *state.Record, err error) {
-	record.Failure, record.Note, record.Waiting, record.Backoff = r.explain(err), "", "", state.Backoff{}
+func (p *pass) fail(record *state.Record, err error) {
+	record.Failure, record.Note, record.Waiting, record.Backoff = p.explain(err), "", "", state.Backoff{}
 	if record.Operation != nil {
-		record.Operation, record.Unsettled = nil, true
+		switched := record.Operation.Verb == resource.Stopping || record.Operation.Verb == resource.Starting
+		record.Operation, record.Unsettled = nil, record.Unsettled || !switched
 	}
 	if roll := record.Roll; roll != nil && roll.Intent == nil && roll.HealthyAt.IsZero() {
-		record.Roll = &state.Roll{Policy: roll.Policy}
+		record.Roll = &state.Roll{Policy: roll.Policy, Commanded: roll.Commanded}
 	}
-	r.state.Touch(record)
-	r.moved = true
+	p.state.Touch(record)
+	p.moved = true
 }
 
 // patiently keeps a refusal from counting while the cloud may not show a write yet.

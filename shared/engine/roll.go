@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
@@ -15,7 +17,10 @@ import (
 
 func rollRef(record *state.Record) resource.RollRef {
 	roll := record.Roll
-	return resource.RollRef{Ref: record.Ref(), Policy: roll.Policy, RollID: roll.ID, StartedAt: roll.StartedAt}
+	return resource.RollRef{
+		Ref: record.Ref(), Policy: roll.Policy, Commanded: roll.Commanded, Marker: roll.Marker,
+		RollID: roll.ID, StartedAt: roll.StartedAt,
+	}
 }
 
 // baked reports whether the record owes no roll, and clears one whose bake is over.
@@ -34,16 +39,16 @@ func (r *run) baked(record *state.Record) bool {
 	return true
 }
 
-// owedRollSteps takes a roll towards its start, in two steps: listing the rolls
+// startRollSteps takes a roll towards its start, in two steps: listing the rolls
 // that exist is what lets a later pass tell which one is ours.
-func (r *run) owedRollSteps(w *want) []step {
-	record, roll := w.record, w.record.Roll
-	roller, ok := w.kind.(resource.Roller)
+func (p *pass) startRollSteps(record *state.Record, kind resource.Kind) []step {
+	roll := record.Roll
+	roller, ok := kind.(resource.Roller)
 	if !ok {
-		r.fail(record, fmt.Errorf("this release cannot roll a %s", record.Type))
+		p.fail(record, fmt.Errorf("this release cannot roll a %s", record.Type))
 		return nil
 	}
-	if policy := rollPolicy(w); policy != nil {
+	if policy := roller.RollPolicy(record.Applied); policy != nil {
 		roll.Policy = policy
 	}
 	if !roll.Surveyed {
@@ -58,6 +63,7 @@ func (r *run) owedRollSteps(w *want) []step {
 }
 
 func surveyRolls(ctx context.Context, record *state.Record, roller resource.Roller) (outcome, error) {
+	record.Roll.Marker = uuid.NewString()
 	rolls, err := roller.Rolls(ctx, rollRef(record))
 	if err != nil {
 		return outcome{}, patiently(err, record.WrittenAt)
@@ -65,7 +71,7 @@ func surveyRolls(ctx context.Context, record *state.Record, roller resource.Roll
 	record.Waiting, record.Roll.Earlier = "", nil
 	for _, other := range rolls {
 		if other.Running {
-			record.Note = fmt.Sprintf("waits for roll %s, which began before the update, to end", other.ID)
+			record.Note = fmt.Sprintf("waits for roll %s, which is not its own, to end", other.ID)
 			return outcome{again: nextPoll(record.StartedAt)}, nil
 		}
 		record.Roll.Earlier = append(record.Roll.Earlier, other.ID)
@@ -77,11 +83,13 @@ func surveyRolls(ctx context.Context, record *state.Record, roller resource.Roll
 func startRoll(ctx context.Context, record *state.Record, roller resource.Roller) (outcome, error) {
 	roll := record.Roll
 	id, err := roller.StartRoll(ctx, rollRef(record))
-	switch {
-	case errors.Is(err, resource.ErrNothingToRoll) && record.Bake > 0:
+	switch empty, starved := errors.Is(err, resource.ErrNothingToRoll), errors.Is(err, resource.ErrNeedsCapacity); {
+	case starved && roll.Commanded:
+		return outcome{}, resource.Refuse(err)
+	case starved, empty && record.Bake > 0 && !roll.Commanded:
 		roll.Intent, roll.Surveyed = nil, false
-		record.Waiting, record.Note = status.ForCapacity, "the bake needs instances, and the group has none"
-	case errors.Is(err, resource.ErrNothingToRoll):
+		record.Waiting, record.Note = status.ForCapacity, "a deployment or a bake needs instances, and there are none"
+	case empty, errors.Is(err, resource.ErrAlreadyRolled):
 		record.Roll = nil
 	case err != nil:
 		return outcome{}, err
@@ -92,7 +100,8 @@ func startRoll(ctx context.Context, record *state.Record, roller resource.Roller
 }
 
 func rollStarted(record *state.Record, id string, at time.Time) outcome {
-	record.Roll = &state.Roll{Policy: record.Roll.Policy, ID: id, StartedAt: at}
+	roll := record.Roll
+	record.Roll = &state.Roll{Policy: roll.Policy, Commanded: roll.Commanded, Marker: roll.Marker, ID: id, StartedAt: at}
 	record.StartedAt, record.Note = at, "rolling: 0%"
 	return outcome{again: nextPoll(time.Now())}
 }
@@ -107,7 +116,7 @@ func recoverRoll(ctx context.Context, record *state.Record, roller resource.Roll
 	}
 	rolls = slices.DeleteFunc(rolls, func(other resource.Roll) bool {
 		tooOld := !other.StartedAt.IsZero() && other.StartedAt.Before(roll.Intent.At.Add(-clockSkew))
-		return tooOld || slices.Contains(roll.Earlier, other.ID)
+		return tooOld || other.Foreign || slices.Contains(roll.Earlier, other.ID)
 	})
 	asked := roll.Intent.At
 	switch {
@@ -124,6 +133,12 @@ func recoverRoll(ctx context.Context, record *state.Record, roller resource.Roll
 
 func followRoll(ctx context.Context, record *state.Record, roller resource.Roller) (outcome, error) {
 	roll := record.Roll
+	if continuer, ok := roller.(resource.Continuer); ok && roll.Continue {
+		if err := continuer.ContinueRoll(ctx, rollRef(record)); err != nil {
+			return outcome{}, fmt.Errorf("continuing roll %s: %w", roll.ID, err)
+		}
+		roll.Continue, roll.ContinuedAt = false, time.Now()
+	}
 	progress, err := roller.ReadRoll(ctx, rollRef(record))
 	if err != nil {
 		return outcome{}, patiently(err, roll.StartedAt)
@@ -134,7 +149,9 @@ func followRoll(ctx context.Context, record *state.Record, roller resource.Rolle
 	}
 	switch progress.State {
 	case resource.Running:
-		record.Waiting = status.Reason(progress.WaitingFor)
+		if time.Since(roll.ContinuedAt) >= readLag { // Until then, the read may be from before.
+			record.Waiting = status.Reason(progress.WaitingFor)
+		}
 		record.Note = fmt.Sprintf("rolling: %d%%", progress.Percent)
 		if progress.Message != "" {
 			record.Note += " (" + progress.Message + ")"

@@ -53,7 +53,9 @@ func (p *pass) resolve(ctx context.Context, s *spec.Spec, key string, lookup spe
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		w.place, err = kind.Locate(ctx, s.Config, written)
-		w.place.Parent = written.Text(decl.ParentProperty)
+		if decl.ParentProperty != "" {
+			w.place.Parent = written.Text(decl.ParentProperty)
+		}
 	}
 	return w, err
 }

@@ -33,6 +33,8 @@ type Declaration struct {
 	Sizes          Sizes
 	// RollsOnCreate is set for a Roller that is nothing until it has rolled, such as a deployment.
 	RollsOnCreate bool
+	// Virtual is set when the cloud has no object for the type: nothing to collide with, recover or destroy.
+	Virtual bool
 }
 
 // Sizes names the three Size properties that bound one another. All are empty for a type without a size.

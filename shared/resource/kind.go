@@ -15,7 +15,7 @@ import (
 type Kind interface {
 	Declaration() *Declaration
 	// Locate says where an object with these properties lives, filling in the
-	// operator's defaults. It calls no fleet API, and leaves Parent to the engine.
+	// operator's defaults. It calls no fleet API. The engine sets Parent if the type has a ParentProperty.
 	Locate(ctx context.Context, config Config, properties Values) (Place, error)
 	// Observe returns every object that has one of the ids or names, in as few
 	// calls as the API allows. An object that does not exist is left out.
@@ -124,6 +124,15 @@ type Switcher interface {
 	// Switch takes Stopping or Starting. It is safe to repeat, and succeeds if the object is in that state already.
 	Switch(ctx context.Context, ref Ref, verb Verb) (Result, error)
 }
+
+// Copier is a Kind whose service replaces objects that it refers to with copies of its own.
+type Copier interface {
+	// Copies compares what the spec last applied with the live object. It calls no cloud.
+	Copies(applied Values, live Live) []Copy
+}
+
+// Copy says that the object of this type and name, in the same account and region, now goes by another id.
+type Copy struct{ Type, Name, ID string }
 
 // Destroyer is a Kind whose updates can destroy things inside the object.
 type Destroyer interface {

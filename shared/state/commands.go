@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
@@ -55,6 +56,7 @@ func (s *Store) RecordCommand(ctx context.Context, spec string, c command.Comman
 
 // FinishCommand is Save, with the command's removal in the same transaction as its effect on the head.
 func (s *Spec) FinishCommand(ctx context.Context, lease *Lease, c PendingCommand, outcome status.Event) error {
+	s.Commands = slices.DeleteFunc(slices.Clone(s.Commands), func(other PendingCommand) bool { return other.key == c.key })
 	return s.save(ctx, lease, true,
 		platform.Op{Action: platform.Delete, Key: c.key},
 		receiptOp(c.ID, s.Name, receipt{Outcome: &outcome}, outcome.Time))

@@ -16,9 +16,12 @@ type Head struct {
 	// InForce is the latest revision that was let through, and Next a newer one that has not been.
 	InForce *Revision `json:"inForce,omitempty"`
 	Next    *Revision `json:"next,omitempty"`
-	// Revisions, Serials and Events are the last numbers given out.
+	// Errand is the command that is being carried out on resources. Revisions wait for it.
+	Errand *Errand `json:"errand,omitempty"`
+	// Revisions, Serials, Errands and Events are the last numbers given out.
 	Revisions int `json:"revisions"`
 	Serials   int `json:"serials"`
+	Errands   int `json:"errands,omitempty"`
 	Events    int `json:"events"`
 
 	// Failures are snapshots that run again only on `retry`, oldest first.
@@ -38,6 +41,12 @@ func (h *Head) Newest() *Revision {
 		return h.Next
 	}
 	return h.InForce
+}
+
+type Errand struct {
+	Number    int    `json:"number"`
+	CommandID string `json:"commandId"`
+	Serials   []int  `json:"serials"`
 }
 
 type Rejection struct {

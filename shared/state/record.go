@@ -22,6 +22,8 @@ type Record struct {
 	Address
 	// ID is empty until the object is known to exist.
 	ID string `json:"id,omitempty"`
+	// Copied is set when ID is that of a copy which another service put in the object's place.
+	Copied bool `json:"copied,omitempty"`
 	// Renaming is a name that was claimed for an update that has not been confirmed.
 	Renaming string `json:"renaming,omitempty"`
 	Contents `json:"-"`
@@ -37,6 +39,7 @@ type Record struct {
 	Intent    *Intent    `json:"intent,omitempty"`
 	Operation *Operation `json:"operation,omitempty"`
 	Roll      *Roll      `json:"roll,omitempty"`
+	Order     *Order     `json:"order,omitempty"`
 	// WrittenAt is when a write last took effect, or may have.
 	WrittenAt time.Time `json:"writtenAt,omitzero"`
 	// StartedAt is when the present work began. Timeouts count from it.
@@ -95,6 +98,13 @@ type Operation struct {
 // Roll is owed from before the update that needs it until it has ended healthy and baked.
 type Roll struct {
 	Policy resource.Values `json:"policy"`
+	// Commanded is set for a roll that no change needs. It is not owed once it has failed.
+	Commanded bool `json:"commanded,omitempty"`
+	// Marker tells this start from others, where the API can note it.
+	Marker string `json:"marker,omitempty"`
+	// Continue is set from a `continue` command until it has been passed on.
+	Continue    bool      `json:"continue,omitempty"`
+	ContinuedAt time.Time `json:"continuedAt,omitzero"`
 	// Earlier are the rolls that existed before this one was asked for. Surveyed says that they have been listed.
 	Earlier   []string  `json:"earlier,omitempty"`
 	Surveyed  bool      `json:"surveyed,omitempty"`
@@ -104,6 +114,14 @@ type Roll struct {
 	Percent   int       `json:"percent,omitempty"`
 	// HealthyAt is when the roll ended well. The bake counts from it.
 	HealthyAt time.Time `json:"healthyAt,omitzero"`
+}
+
+// Order is a record's part in an Errand.
+type Order struct {
+	Errand  int    `json:"errand"`
+	Sent    bool   `json:"sent,omitempty"`
+	Done    bool   `json:"done,omitempty"`
+	Failure string `json:"failure,omitempty"`
 }
 
 // Running reports whether the roll has been, or may have been, started and has not ended.

@@ -128,6 +128,9 @@ func (s *Spec) RecordsOf(key string) []*Record {
 	})
 }
 
+// Record is nil if there is none with the serial.
+func (s *Spec) Record(serial int) *Record { return s.records[serial] }
+
 // Has reports whether r is one of the spec's records.
 func (s *Spec) Has(r *Record) bool { return r != nil && s.records[r.Serial] == r }
 

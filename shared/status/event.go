@@ -30,4 +30,6 @@ type Outcome string
 const (
 	Done    Outcome = "done"
 	Refused Outcome = "refused"
+	// Unsuccessful is for a command that was carried out, and ended badly.
+	Unsuccessful Outcome = "failed"
 )

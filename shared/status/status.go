@@ -35,6 +35,7 @@ const (
 	ForApproval Reason = "approval"
 	ForFile     Reason = "file"
 	ForOwner    Reason = "owner"
+	ForContinue Reason = "continue"
 	ForCapacity Reason = "capacity"
 	Ambiguous   Reason = "ambiguous"
 )
