@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -22,6 +23,21 @@ type collection struct {
 	wrapper string
 	// notFound is the error code for an object that does not exist.
 	notFound string
+	// parentNotFound is the code for an object whose parent has gone, and has taken the object with it.
+	parentNotFound string
+	// otherType, for a path that two kinds share, names the type of an object that is not of this one.
+	otherType func(resource.Document) string
+}
+
+func (c *collection) foreignType(doc resource.Document) string {
+	if c.otherType == nil {
+		return ""
+	}
+	return c.otherType(doc)
+}
+
+func (c *collection) isGone(err error) bool {
+	return hasCode(err, c.notFound) || c.parentNotFound != "" && hasCode(err, c.parentNotFound)
 }
 
 func (c *collection) Declaration() *resource.Declaration { return c.declaration }
@@ -34,7 +50,11 @@ func (c *collection) Locate(ctx context.Context, config resource.Config, propert
 	if region == "" {
 		return resource.Place{}, resource.Refuse(errors.New("no region: set the region property, or aws:region in the spec's config"))
 	}
-	found, err := c.api.credentials(ctx, config["spotinst:account"])
+	return c.api.place(ctx, config, region)
+}
+
+func (a *api) place(ctx context.Context, config resource.Config, region string) (resource.Place, error) {
+	found, err := a.credentials(ctx, config["spotinst:account"])
 	if err != nil {
 		return resource.Place{}, err
 	}
@@ -70,23 +90,35 @@ func (c *collection) Observe(ctx context.Context, q resource.Query) ([]resource.
 		switch doc, err := c.read(ctx, conn, id); {
 		case err == nil:
 			found = append(found, c.live(doc))
-		case !hasCode(err, c.notFound):
+		case !c.isGone(err):
 			return nil, err
 		}
 	}
-	return found, nil
+	// An object under another parent is not the one that was asked for: its rolls would go astray.
+	return slices.DeleteFunc(found, func(live resource.Live) bool {
+		parent, known := live.Properties.String(c.declaration.ParentProperty)
+		return known && q.Place.Parent != "" && parent != q.Place.Parent
+	}), nil
 }
 
-// search lists the whole account, as the API has no filter.
+// search lists the whole account or parent, as the API has no other filter.
 func (c *collection) search(ctx context.Context, conn connection, q resource.Query) ([]resource.Live, error) {
-	docs, err := conn.list(ctx, get(c.path))
+	listing := get(c.path)
+	if q.Place.Parent != "" {
+		listing.query = url.Values{c.declaration.ParentProperty: {q.Place.Parent}}
+	}
+	docs, err := conn.list(ctx, listing)
+	if q.Place.Parent != "" && c.isGone(err) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}
 	var found []resource.Live
 	for _, doc := range docs {
+		maps.Copy(doc, resource.AsValues(doc["config"])) // The list of managed instances nests each one's settings.
 		byID := slices.Contains(q.IDs, textAt(doc, "id"))
-		if !byID && !slices.Contains(q.Names, textAt(doc, "name")) {
+		if !byID && !slices.Contains(q.Names, textAt(doc, "name")) || c.foreignType(doc) != "" {
 			continue
 		}
 		if live := c.live(doc); byID || live.Properties.Text("region") == q.Place.Region {
@@ -104,6 +136,10 @@ func (c *collection) read(ctx context.Context, conn connection, id string) (reso
 	doc, err := conn.one(ctx, get(path))
 	if err == nil && textAt(doc, "id") != id {
 		return nil, get(path).failed(fmt.Errorf("the reply from Spot is about %q", textAt(doc, "id")))
+	}
+	// An error, as what is taken for gone is created again.
+	if other := c.foreignType(doc); err == nil && other != "" {
+		return nil, resource.Refuse(fmt.Errorf("%s is of the type %s, not %s", id, other, c.declaration.Type))
 	}
 	return doc, err
 }
@@ -130,12 +166,20 @@ func (c *collection) open(ctx context.Context, ref resource.Ref) (connection, st
 }
 
 func (c *collection) create(ctx context.Context, place resource.Place, properties resource.Values) (resource.Document, error) {
+	return c.createWith(ctx, place, properties, nil)
+}
+
+func (c *collection) createWith(ctx context.Context, place resource.Place, properties resource.Values, query url.Values) (resource.Document, error) {
 	conn, err := c.api.connect(ctx, place)
 	if err != nil {
 		return nil, err
 	}
-	doc := c.declaration.Encode(properties.With(resource.Values{"region": place.Region}))
-	return conn.one(ctx, request{method: http.MethodPost, path: c.path, body: resource.Document{c.wrapper: replaceEmptyLists(doc, false)}})
+	return c.post(ctx, conn, c.declaration.Encode(properties.With(resource.Values{"region": place.Region})), query)
+}
+
+func (c *collection) post(ctx context.Context, conn connection, doc resource.Document, query url.Values) (resource.Document, error) {
+	body := resource.Document{c.wrapper: replaceEmptyLists(doc, false)}
+	return conn.one(ctx, request{method: http.MethodPost, path: c.path, query: query, body: body})
 }
 
 func (c *collection) patch(ctx context.Context, u resource.Update, query url.Values) (resource.Document, error) {
@@ -149,14 +193,29 @@ func (c *collection) patch(ctx context.Context, u resource.Update, query url.Val
 
 // remove takes a nil body for a delete without options.
 func (c *collection) remove(ctx context.Context, ref resource.Ref, body resource.Document) error {
+	return c.removeWith(ctx, ref, nil, body)
+}
+
+func (c *collection) removeWith(ctx context.Context, ref resource.Ref, query url.Values, body resource.Document) error {
 	conn, path, err := c.open(ctx, ref)
 	if err != nil {
 		return err
 	}
-	if _, err := conn.send(ctx, request{method: http.MethodDelete, path: path, body: body}); !hasCode(err, c.notFound) {
+	if _, err := conn.send(ctx, request{method: http.MethodDelete, path: path, query: query, body: body}); !c.isGone(err) {
 		return err
 	}
 	return nil
+}
+
+// flagsOf puts those of a block's options that are true into a query.
+func flagsOf(block resource.Values, options ...string) url.Values {
+	query := url.Values{}
+	for _, option := range options {
+		if block.IsTrue(option) {
+			query.Set(option, "true")
+		}
+	}
+	return query
 }
 
 // replaceEmptyLists says "none" as Spot's own clients do: by null in a patch, and elsewhere by leaving the list out.

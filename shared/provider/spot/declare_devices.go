@@ -58,16 +58,20 @@ func loadBalancers() []resource.Property {
 	const path = "loadBalancersConfig.loadBalancers"
 	classic := resource.String("elasticLoadBalancers", "Names of the Classic Load Balancers that instances join.").AtLeast(1).
 		Via(loadBalancer("CLASSIC", "name", func(name string) string { return name }))
-	targetGroups := resource.String("targetGroupArns", "ARNs of the target groups that instances join.").
-		Matching(`^arn:[^/]+:targetgroup/[^/]+/[^/]+$`, "the ARN of a target group").
-		Like("arn:aws:elasticloadbalancing:eu-west-1:111122223333:targetgroup/web/5f1e2d3c4b5a6978",
-			"arn:aws:elasticloadbalancing:eu-west-1:111122223333:targetgroup/api/0a1b2c3d4e5f6a7b").
+	targetGroups := targetGroupARN("targetGroupArns", "ARNs of the target groups that instances join.").
 		Via(loadBalancer("TARGET_GROUP", "arn", func(arn string) string {
 			_, rest, _ := strings.Cut(arn, "/")
 			name, _, _ := strings.Cut(rest, "/")
 			return name
 		}))
 	return []resource.Property{set(classic).At(path), set(targetGroups).At(path)}
+}
+
+func targetGroupARN(name, help string) resource.Property {
+	return resource.String(name, help).
+		Matching(`^arn:[^/]+:targetgroup/[^/]+/[^/]+$`, "the ARN of a target group").
+		Like("arn:aws:elasticloadbalancing:eu-west-1:111122223333:targetgroup/web/5f1e2d3c4b5a6978",
+			"arn:aws:elasticloadbalancing:eu-west-1:111122223333:targetgroup/api/0a1b2c3d4e5f6a7b")
 }
 
 // loadBalancer maps a text to an entry of one type, which holds it under key.

@@ -24,7 +24,7 @@ func scheduledTasks(types needs, settings []resource.Property, rules ...resource
 		types.by("taskType"),
 		atLeastOne("cronExpression", "frequency", "startTime"),
 		resource.Exclusive("cronExpression", "frequency"),
-		parses("cronExpression", `Unix cron with five fields, such as "30 6 * * 1-5"`, isCron),
+		validCron,
 		parses("startTime", "a time such as 2040-01-02T03:04:00Z", func(text string) bool {
 			_, err := time.Parse(time.RFC3339, text)
 			return err == nil
@@ -39,6 +39,8 @@ func canonicalTime(text string) any {
 	}
 	return text
 }
+
+var validCron = parses("cronExpression", `Unix cron with five fields, such as "30 6 * * 1-5"`, isCron)
 
 var sundayAsSeven = regexp.MustCompile(`\b7\b`)
 

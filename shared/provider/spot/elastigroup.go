@@ -3,7 +3,6 @@ package spot
 import (
 	"context"
 	"errors"
-	"net/url"
 	"slices"
 
 	"github.com/specdrop/specdrop/shared/resource"
@@ -19,7 +18,7 @@ var (
 func newElastigroup(shared *api) *elastigroup {
 	return &elastigroup{collection{
 		api: shared, declaration: declareElastigroup(),
-		path: "/aws/ec2/group", wrapper: "group", notFound: "GROUP_DOESNT_EXIST",
+		path: "/aws/ec2/group", wrapper: "group", notFound: "GROUP_DOESNT_EXIST", otherType: ifBeanstalk,
 	}}
 }
 
@@ -32,9 +31,11 @@ func (g *elastigroup) Create(ctx context.Context, place resource.Place, properti
 }
 
 // withAllSizes gives the sizes that a spec omits their smallest possible value, as a create needs all three.
-func withAllSizes(properties resource.Values) resource.Values {
+func withAllSizes(properties resource.Values) resource.Values { return withSizes(sizes, properties) }
+
+func withSizes(triple resource.Sizes, properties resource.Values) resource.Values {
 	filled, floor := properties.With(nil), 0.0
-	for _, name := range []string{sizes.Min, sizes.Desired, sizes.Max} {
+	for _, name := range []string{triple.Min, triple.Desired, triple.Max} {
 		if size, ok := properties.Number(name); ok {
 			floor = size
 		}
@@ -44,13 +45,7 @@ func withAllSizes(properties resource.Values) resource.Values {
 }
 
 func (g *elastigroup) Update(ctx context.Context, u resource.Update) (resource.Result, error) {
-	query := url.Values{}
-	for _, option := range []string{"shouldResumeStateful", "autoApplyTags"} {
-		if u.Properties.Block("updatePolicy").IsTrue(option) {
-			query.Set(option, "true")
-		}
-	}
-	doc, err := g.patch(ctx, u, query)
+	doc, err := g.patch(ctx, u, flagsOf(u.Properties.Block("updatePolicy"), "shouldResumeStateful", "autoApplyTags"))
 	resized := slices.ContainsFunc(u.Changes, func(c resource.Change) bool { return slices.Contains(sizes.Names(), c.Name) })
 	if err != nil || !resized {
 		return resource.Result{}, err

@@ -109,30 +109,12 @@ func (g *elastigroup) StopRoll(ctx context.Context, r resource.RollRef) error {
 	if err != nil {
 		return err
 	}
-	// Look first: stopping a cluster roll names no roll, and could hit someone else's later one.
-	if running, err := g.isRunning(ctx, route, r.RollID); !running {
-		return err
-	}
-	if r.Policy.IsTrue(clusterRoll) {
-		err = route.stopCurrent(ctx)
-	} else {
-		err = stopGroupRoll(ctx, route.conn, r)
-	}
-	if err != nil && resource.Classify(err).Class == resource.Refused {
-		// It may have ended in between, and the code for that is not documented.
-		if running, readErr := g.isRunning(ctx, route, r.RollID); !running {
-			return readErr
+	return route.stopIfRunning(ctx, r.RollID, g.notFound, func() error {
+		if r.Policy.IsTrue(clusterRoll) {
+			return route.stopCurrent(ctx)
 		}
-	}
-	return err
-}
-
-func (g *elastigroup) isRunning(ctx context.Context, route rollRoute, id string) (bool, error) {
-	doc, err := route.read(ctx, id)
-	if hasCode(err, g.notFound) {
-		return false, nil
-	}
-	return err == nil && rollState(doc) == resource.Running, err
+		return stopGroupRoll(ctx, route.conn, r)
+	})
 }
 
 func stopGroupRoll(ctx context.Context, conn connection, r resource.RollRef) error {

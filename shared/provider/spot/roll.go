@@ -23,9 +23,13 @@ func (route rollRoute) list(ctx context.Context, r request) ([]resource.Roll, er
 	}
 	rolls := make([]resource.Roll, len(docs))
 	for i, doc := range docs {
-		rolls[i] = resource.Roll{ID: textAt(doc, "id"), StartedAt: timeAt(doc, "createdAt"), Running: rollState(doc) == resource.Running}
+		rolls[i] = rollIn(doc)
 	}
 	return rolls, nil
+}
+
+func rollIn(doc resource.Document) resource.Roll {
+	return resource.Roll{ID: textAt(doc, "id"), StartedAt: timeAt(doc, "createdAt"), Running: rollState(doc) == resource.Running}
 }
 
 func (route rollRoute) start(ctx context.Context, method string, body resource.Document) (string, error) {
@@ -43,8 +47,35 @@ func (route rollRoute) read(ctx context.Context, id string) (resource.Document, 
 
 // stopCurrent is for a route that takes no id, and stops whichever roll is running.
 func (route rollRoute) stopCurrent(ctx context.Context) error {
+	return stopRollAt(ctx, route.conn, route.path)
+}
+
+func stopRollAt(ctx context.Context, conn connection, path string) error {
 	body := resource.Document{"roll": map[string]any{"status": rollStopped}}
-	_, err := route.conn.send(ctx, request{method: http.MethodPut, path: route.path, body: body})
+	_, err := conn.send(ctx, request{method: http.MethodPut, path: path, body: body})
+	return err
+}
+
+// stopIfRunning succeeds if the roll has ended, or if a read answers ownerNotFound.
+func (route rollRoute) stopIfRunning(ctx context.Context, id, ownerNotFound string, stop func() error) error {
+	isRunning := func() (bool, error) {
+		doc, err := route.read(ctx, id)
+		if hasCode(err, ownerNotFound) {
+			return false, nil
+		}
+		return err == nil && rollState(doc) == resource.Running, err
+	}
+	// Look first: stopping an ECS roll names no roll, and could hit someone else's later one.
+	if running, err := isRunning(); !running {
+		return err
+	}
+	err := stop()
+	if err != nil && resource.Classify(err).Class == resource.Refused {
+		// It may have ended in between, and the code for that is not documented.
+		if running, readErr := isRunning(); !running {
+			return readErr
+		}
+	}
 	return err
 }
 
@@ -54,7 +85,7 @@ func rollState(doc resource.Document) resource.State {
 	switch strings.ToUpper(textAt(doc, "status")) {
 	case "FINISHED", "COMPLETED":
 		return resource.Succeeded
-	case "FAILED", rollStopped:
+	case "FAILED", "PARTIALLY_COMPLETED", rollStopped:
 		return resource.Failed
 	}
 	return resource.Running

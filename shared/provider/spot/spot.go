@@ -28,5 +28,10 @@ func Kinds(settings Settings) []resource.Kind {
 	shared := newAPI(settings)
 	return []resource.Kind{
 		newElastigroup(shared),
+		newOceanCluster(shared),
+		newOceanLaunchSpec(shared),
+		newBeanstalk(shared),
+		newManagedInstance(shared),
+		newMrScalar(shared),
 	}
 }
