@@ -3,6 +3,8 @@ package spot
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -24,6 +26,47 @@ func (f fields) lookup(path string) (value any, present bool) {
 		}
 	}
 	return value, true
+}
+
+// has reports whether a field is set to something other than null.
+func (f fields) has(path string) bool {
+	value, _ := f.lookup(path)
+	return value != nil
+}
+
+func (f fields) text(path string) string {
+	value, _ := f.lookup(path)
+	text, _ := value.(string)
+	return text
+}
+
+func (f fields) number(path string) (int, bool) {
+	value, _ := f.lookup(path)
+	number, isNumber := value.(float64)
+	return int(number), isNumber
+}
+
+// fieldsOf reads a document that is known to be a JSON object.
+func fieldsOf(doc document) fields {
+	var content fields
+	_ = json.Unmarshal(doc, &content) // Every caller has had it from a merge.
+	return content
+}
+
+// numberPatch sets the one number at a dotted path.
+func numberPatch(path string, number int) document {
+	patch := fmt.Append(nil, number)
+	for _, name := range slices.Backward(strings.Split(path, ".")) {
+		patch = fmt.Appendf(nil, `{%q:%s}`, name, patch)
+	}
+	return patch
+}
+
+func first(choices []string) string {
+	if len(choices) == 0 {
+		return ""
+	}
+	return choices[0]
 }
 
 func (f fields) require(root string, paths ...string) *apiError {

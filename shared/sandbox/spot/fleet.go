@@ -1,7 +1,9 @@
 package spot
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
@@ -9,6 +11,9 @@ import (
 
 // maxInstances keeps an absurd target from filling the memory.
 const maxInstances = 5000
+
+// anyInstanceType is launched when a document leaves the choice to Spot.
+const anyInstanceType = "m5.large"
 
 // launch is what a document says about its instances.
 type launch struct {
@@ -18,6 +23,20 @@ type launch struct {
 	Zone         string
 	Product      string
 	Spot         bool
+	// LaunchSpec is the id of the Ocean launch spec that asks for them, if any.
+	LaunchSpec string
+}
+
+// images is a document's choice of images.
+type images []struct {
+	ID string `json:"id"`
+}
+
+func (choices images) first() string {
+	if len(choices) == 0 {
+		return ""
+	}
+	return choices[0].ID
 }
 
 type instance struct {
@@ -48,16 +67,27 @@ func (i instance) health(tx *core.Tx) string {
 // fleet is a resource's instances and their rolls, oldest first.
 type fleet struct {
 	// Serial and Launched make up instance ids, so that each reader derives the same ones.
-	Serial    uint64
-	Launched  int
-	Launch    launch
-	Instances []instance
-	Rolls     []*roll
+	Serial   uint64
+	Launched int
+	Launch   launch
+	// LaunchSpecs holds, by id, what an Ocean cluster's launch specs put over Launch.
+	LaunchSpecs map[string]launch
+	Instances   []instance
+	Rolls       []*roll
 }
 
-func (f *fleet) newInstance(createdAt, readyAt time.Time) instance {
+// newInstance uses the fleet's own settings where the launch spec has none, or is gone.
+func (f *fleet) newInstance(launchSpecID string, createdAt, readyAt time.Time) instance {
+	settings, over := f.Launch, f.LaunchSpecs[launchSpecID]
+	settings.LaunchSpec = over.LaunchSpec
+	settings.Image = cmp.Or(over.Image, settings.Image)
+	settings.InstanceType = cmp.Or(over.InstanceType, settings.InstanceType)
 	f.Launched++
-	return instance{fmt.Sprintf("i-%09x%08x", f.Serial, f.Launched), f.Launch, createdAt, readyAt}
+	return instance{fmt.Sprintf("i-%09x%08x", f.Serial, f.Launched), settings, createdAt, readyAt}
+}
+
+func (f *fleet) instancesOf(launchSpecID string) []instance {
+	return slices.DeleteFunc(slices.Clone(f.Instances), func(i instance) bool { return i.Launch.LaunchSpec != launchSpecID })
 }
 
 // configure adds instances or ends the last ones. Those that stay keep their settings.
@@ -65,7 +95,7 @@ func (f *fleet) configure(tx *core.Tx, wanted launch) {
 	f.Launch = wanted
 	count := min(wanted.Count, maxInstances)
 	for len(f.Instances) < count {
-		f.Instances = append(f.Instances, f.newInstance(tx.Now, tx.Now.Add(tx.Operation)))
+		f.Instances = append(f.Instances, f.newInstance("", tx.Now, tx.Now.Add(tx.Operation)))
 	}
 	f.Instances = f.Instances[:count]
 }
@@ -79,7 +109,9 @@ func (f *fleet) activeRoll() *roll {
 
 // advance ends every batch that is due.
 func (f *fleet) advance(tx *core.Tx) {
-	for r := f.activeRoll(); r != nil && !r.batchEnd().After(tx.Now); r = f.activeRoll() {
-		r.endBatch(tx, f)
+	for _, r := range f.Rolls {
+		for (r.Outcome == "" || r.LastBatch) && !r.batchEnd().After(tx.Now) {
+			r.endBatch(tx, f)
+		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"strconv"
 )
 
 const groupRoot = "body:group."
@@ -20,7 +19,10 @@ var elastigroup = &kind{
 		"name", "capacity.minimum", "capacity.maximum", "capacity.target",
 		"strategy", "compute.product", "compute.launchSpecification",
 	},
-	fixed: []string{"compute.product", "capacity.unit"},
+	rules:    []rule{between("strategy.risk", 0, 100), sizesInOrder("capacity"), oneOf("capacity.unit", capacityUnits...)},
+	updates:  []updateRule{unmentionable("compute.product", "capacity.unit")},
+	capacity: "capacity",
+	deleted:  deallocateGroup,
 	defaults: document(`{
 		"capacity": {"unit": "instance"},
 		"strategy": {"risk": 0, "availabilityVsCost": "balanced", "fallbackToOd": true},
@@ -37,29 +39,16 @@ var elastigroup = &kind{
 		{"ListRolls", http.MethodGet, "/{id}/roll", reading(listGroupRolls)},
 		{"GetRoll", http.MethodGet, "/{id}/roll/{roll}", reading(onRoll(getGroupRoll))},
 		{"GetRollDetail", http.MethodGet, "/{id}/roll/{roll}/status", reading(onRoll(groupRollDetail))},
-		{"StopRoll", http.MethodPut, "/{id}/roll/{roll}", changing(onRoll(stopRoll))},
+		{"StopRoll", http.MethodPut, "/{id}/roll/{roll}", changing(onRoll(stopGroupRoll))},
+		{"StartClusterRoll", http.MethodPost, "/{id}/clusterRoll", changing(startECSRoll)},
+		{"ListClusterRolls", http.MethodGet, "/{id}/clusterRoll", reading(ecsRolls.list)},
+		{"GetClusterRoll", http.MethodGet, "/{id}/clusterRoll/{roll}", reading(ecsRolls.get)},
+		{"StopClusterRoll", http.MethodPut, "/{id}/clusterRoll", changing(stopECSRoll)},
+		{"ImportBeanstalk", http.MethodGet, "/beanstalk/import", importBeanstalk},
+		{"GetMaintenanceStatus", http.MethodGet, "/{id}/beanstalk/maintenance/status", reading(onBeanstalk(maintenanceStatus))},
+		{"StartMaintenance", http.MethodPut, "/{id}/beanstalk/maintenance/start", changing(onBeanstalk(startMaintenance))},
+		{"FinishMaintenance", http.MethodPut, "/{id}/beanstalk/maintenance/finish", changing(onBeanstalk(finishMaintenance))},
 	},
-}
-
-type capacity struct {
-	Minimum int    `json:"minimum"`
-	Maximum int    `json:"maximum"`
-	Target  int    `json:"target"`
-	Unit    string `json:"unit"`
-}
-
-func (c capacity) check(root string) *apiError {
-	switch {
-	case c.Minimum < 0:
-		return invalid(root+"minimum", "must be larger than or equal to 0")
-	case c.Minimum > c.Target:
-		return invalid(root+"minimum", "must be less than or equal to %d", c.Target)
-	case c.Maximum < c.Target:
-		return invalid(root+"maximum", "must be larger than or equal to %d", c.Target)
-	case c.Unit != "instance" && c.Unit != "weight":
-		return invalid(root+"unit", "must be one of [instance, weight]")
-	}
-	return nil
 }
 
 // groupSettings is the part of a group's document that the sandbox acts on.
@@ -78,16 +67,11 @@ type groupSettings struct {
 		InstanceTypes struct {
 			OnDemand string   `json:"ondemand"`
 			Spot     []string `json:"spot"`
-			Weights  []struct {
-				InstanceType     string `json:"instanceType"`
-				WeightedCapacity int    `json:"weightedCapacity"`
-			} `json:"weights"`
+			Weights  []weight `json:"weights"`
 		} `json:"instanceTypes"`
 		LaunchSpecification struct {
 			ImageID string `json:"imageId"`
-			Images  []struct {
-				ID string `json:"id"`
-			} `json:"images"`
+			Images  images `json:"images"`
 		} `json:"launchSpecification"`
 	} `json:"compute"`
 }
@@ -97,37 +81,25 @@ func groupLaunch(doc document) (launch, *apiError) {
 	if refused := decode(doc, groupRoot, &g); refused != nil {
 		return launch{}, refused
 	}
-	switch {
-	case g.Region == "" && len(g.Compute.AvailabilityZones) == 0:
+	if g.Region == "" && len(g.Compute.AvailabilityZones) == 0 {
 		return launch{}, invalid(groupRoot+"region", "is required")
-	case g.Strategy.Risk < 0 || g.Strategy.Risk > 100:
-		return launch{}, invalid(groupRoot+"strategy.risk", "must be between 0 and 100")
 	}
-	return g.launch(), g.Capacity.check(groupRoot + "capacity.")
+	return g.launch(), nil
 }
 
 // launch takes the first of each choice that the group offers.
 func (g *groupSettings) launch() launch {
 	types, spec := g.Compute.InstanceTypes, g.Compute.LaunchSpecification
-	l := launch{Count: g.Capacity.Target, Image: spec.ImageID, InstanceType: types.OnDemand, Zone: g.Region + "a", Product: g.Compute.Product}
-	if len(spec.Images) > 0 {
-		l.Image = cmp.Or(l.Image, spec.Images[0].ID)
-	}
+	l := launch{Image: cmp.Or(spec.ImageID, spec.Images.first()), InstanceType: types.OnDemand, Zone: g.Region + "a", Product: g.Compute.Product}
 	if zones := g.Compute.AvailabilityZones; len(zones) > 0 {
 		l.Zone = zones[0].Name
 	}
 	if g.Strategy.Risk > 0 && len(types.Spot) > 0 {
 		l.Spot, l.InstanceType = true, types.Spot[0]
 	}
-	for _, weight := range types.Weights {
-		if g.Capacity.Unit == "weight" && weight.InstanceType == l.InstanceType && weight.WeightedCapacity > 0 {
-			l.Count = divideUp(g.Capacity.Target, weight.WeightedCapacity)
-		}
-	}
+	l.Count = g.Capacity.instances(l.InstanceType, types.Weights)
 	return l
 }
-
-func targetPatch(target int) document { return fmt.Appendf(nil, `{"capacity":{"target":%d}}`, target) }
 
 // setCapacity takes a size that is left out as 0, as the API documents.
 func setCapacity(c *call, r *resource) (reply, *apiError) {
@@ -144,20 +116,6 @@ func setCapacity(c *call, r *resource) (reply, *apiError) {
 		return reply{}, refused
 	}
 	return getResource(c, r)
-}
-
-// scale moves the target up (1) or down (-1) by the call's adjustment, as far as the bounds allow.
-func scale(c *call, r *resource, direction int) *apiError {
-	adjustment, err := strconv.ParseInt(c.Query.Get("adjustment"), 10, 32)
-	if err != nil || adjustment < 1 {
-		return invalid("query:adjustment", "must be a positive integer")
-	}
-	var g groupSettings
-	if refused := decode(r.Document, groupRoot, &g); refused != nil {
-		return refused
-	}
-	target := g.Capacity.Target + direction*int(adjustment)
-	return c.kind.patch(c.tx, r, targetPatch(min(max(target, g.Capacity.Minimum), g.Capacity.Maximum)))
 }
 
 func scaleUp(c *call, r *resource) (reply, *apiError) {

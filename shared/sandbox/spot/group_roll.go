@@ -7,7 +7,10 @@ import (
 	"strings"
 )
 
-const groupRollKind = "aws:ec2:group:roll"
+const (
+	groupRollKind = "aws:ec2:group:roll"
+	groupIsEmpty  = "CANT_ROLL_CAPACITY_BELOW_MINIMUM"
+)
 
 func readRollSettings(body []byte) (rollSettings, *apiError) {
 	var content fields
@@ -37,13 +40,14 @@ func startGroupRoll(c *call, r *resource) (reply, *apiError) {
 	if refused != nil {
 		return reply{}, refused
 	}
-	if active := r.Fleet.activeRoll(); active != nil {
-		return reply{}, refuse("DEPLOYMENT_ALREADY_IN_PROGRESS", "Group %s already has a deployment in progress", r.ID)
+	if refused := r.checkRollable(r.Fleet.Instances, groupIsEmpty); refused != nil {
+		return reply{}, refused
 	}
-	if len(r.Fleet.Instances) == 0 {
-		return reply{}, refuse("CANT_ROLL_CAPACITY_BELOW_MINIMUM", "Group %s has no instances to roll", r.ID)
-	}
-	return getGroupRoll(c, r.Fleet.startRoll(c.tx, c.tx.NextID("sbgd-"), settings))
+	return getGroupRoll(c, rollGroup(c, r, settings))
+}
+
+func rollGroup(c *call, r *resource, settings rollSettings) *roll {
+	return r.Fleet.startRoll(c.tx, c.tx.NextID("sbgd-"), settings, r.Fleet.Instances)
 }
 
 func progress(r *roll) fields { return fields{"unit": "percent", "value": r.percent()} }
@@ -63,7 +67,7 @@ func describeRoll(r *roll, status string) fields {
 // listGroupRolls gives statuses in lower case, unlike the other routes.
 func listGroupRolls(c *call, r *resource) (reply, *apiError) {
 	result := reply{kind: groupRollKind}
-	for _, each := range r.Fleet.Rolls {
+	for _, each := range r.Fleet.rolls(false) {
 		result.items = append(result.items, describeRoll(each, strings.ToLower(each.status(c.tx.Now))))
 	}
 	switch c.Query.Get("sort") {
@@ -86,12 +90,11 @@ func listGroupRolls(c *call, r *resource) (reply, *apiError) {
 // onRoll hands over the roll that the path names.
 func onRoll(handle func(*call, *roll) (reply, *apiError)) resourceHandler {
 	return func(c *call, r *resource) (reply, *apiError) {
-		for _, each := range r.Fleet.Rolls {
-			if each.ID == c.params["roll"] {
-				return handle(c, each)
-			}
+		found, refused := r.Fleet.findRoll(false, c.params["roll"])
+		if refused != nil {
+			return reply{}, refused
 		}
-		return reply{}, refuse("DEPLOYMENT_DOESNT_EXIST", "Deployment %s does not exist", c.params["roll"])
+		return handle(c, found)
 	}
 }
 
@@ -124,16 +127,7 @@ func batchMembers(ids []string, batchNum int, status string) []fields {
 	return members
 }
 
-func stopRoll(c *call, r *roll) (reply, *apiError) {
-	_, content, refused := unwrap(c.Body, "roll")
-	switch {
-	case refused != nil:
-		return reply{}, refused
-	case content["status"] != rollStopped:
-		return reply{}, invalid("body:roll.status", "must be one of [%s]", rollStopped)
-	case r.Outcome != "":
-		return reply{}, refuse("DEPLOYMENT_NOT_IN_PROGRESS", "Deployment %s has already ended as %s", r.ID, r.Outcome)
-	}
-	r.Outcome, r.UpdatedAt = rollStopped, c.tx.Now
-	return reply{}, nil
+func stopGroupRoll(c *call, r *roll) (reply, *apiError) {
+	r.UpdatedAt = c.tx.Now
+	return reply{}, r.stop(c.Body)
 }

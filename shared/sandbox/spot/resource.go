@@ -1,9 +1,10 @@
 package spot
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
-	"slices"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
 )
@@ -17,13 +18,21 @@ type kind struct {
 	idPrefix string
 	itemKind string
 	notFound string
-	// required and fixed are dotted paths. An update may not mention a fixed one.
+	// required holds dotted paths, as do the rules and capacity.
 	required []string
-	fixed    []string
+	rules    []rule
+	// updates says what a PUT may not do.
+	updates  []updateRule
 	defaults document
+	// capacity leads to the sizes that an autoscaler works with, if the kind has any.
+	capacity string
 	// launch checks a document, and says which instances it asks for.
-	launch  func(document) (launch, *apiError)
-	actions []endpoint
+	launch func(document) (launch, *apiError)
+	// configure, if set, takes the place of resizing the resource's own fleet.
+	configure func(*core.Tx, *resource, launch) *apiError
+	// created and deleted, if set, do what else belongs to those calls.
+	created, deleted func(*call, *resource) *apiError
+	actions          []endpoint
 }
 
 // resource is a stored object of any kind.
@@ -32,10 +41,25 @@ type resource struct {
 	Account  string
 	Document document
 	Fleet    fleet
+	// Phase is a managed instance's status, or a Beanstalk group's maintenance mode.
+	Phase phase
+}
+
+// phase is one status until a given time, and another from then on.
+type phase struct {
+	During, After string
+	Until         time.Time
+}
+
+func (p phase) status(now time.Time) string {
+	if now.Before(p.Until) {
+		return p.During
+	}
+	return p.After
 }
 
 // serverFields are set by the API alone.
-var serverFields = []string{"id", "createdAt", "updatedAt"}
+var serverFields = unmentionable("id", "createdAt", "updatedAt")
 
 func (k *kind) table() core.Table[resource] { return core.Table[resource]("spot." + k.wrapper) }
 
@@ -56,13 +80,21 @@ type resourceHandler func(*call, *resource) (reply, *apiError)
 // reading hands over the resource that the path names, as it is by now.
 func reading(handle resourceHandler) func(*call) (reply, *apiError) {
 	return func(c *call) (reply, *apiError) {
-		r, found := c.kind.table().Get(c.tx, c.account, c.params["id"])
-		if !found {
-			return reply{}, refuse(c.kind.notFound, "%s %s does not exist", c.kind.name, c.params["id"])
+		r, refused := c.kind.load(c.tx, c.account, c.params["id"])
+		if refused != nil {
+			return reply{}, refused
 		}
-		r.Fleet.advance(c.tx)
-		return handle(c, &r)
+		return handle(c, r)
 	}
+}
+
+func (k *kind) load(tx *core.Tx, account, id string) (*resource, *apiError) {
+	r, found := k.table().Get(tx, account, id)
+	if !found {
+		return nil, refuse(k.notFound, "%s %s does not exist", k.name, id)
+	}
+	r.Fleet.advance(tx)
+	return &r, nil
 }
 
 // changing is reading, and then saves the resource.
@@ -82,47 +114,53 @@ func (k *kind) patch(tx *core.Tx, r *resource, change document) *apiError {
 	if refused != nil {
 		return refused
 	}
-	var content fields
-	if refused := decode(doc, k.root(), &content); refused != nil {
-		return refused
-	}
+	content := fieldsOf(doc)
 	if refused := content.require(k.root(), k.required...); refused != nil {
 		return refused
 	}
-	if r.Document, refused = merge(k.defaults, doc); refused != nil {
+	if r.Document, refused = merge(k.defaults, k.defaultTarget(content), doc); refused != nil {
 		return refused
 	}
 	wanted, refused := k.launch(r.Document)
-	if refused != nil {
+	if refused = cmp.Or(refused, all(k.rules...)(k.root(), fieldsOf(r.Document))); refused != nil {
 		return refused
+	}
+	if k.configure != nil {
+		return k.configure(tx, r, wanted)
 	}
 	r.Fleet.configure(tx, wanted)
 	return nil
 }
 
-// patchFromBody applies the request's document, unless it mentions a forbidden field.
-func (c *call) patchFromBody(r *resource, forbidden []string) (reply, *apiError) {
+// patchFromBody applies the request's document, unless a rule forbids it.
+func (c *call) patchFromBody(r *resource, rules ...updateRule) *apiError {
 	change, content, refused := unwrap(c.Body, c.kind.wrapper)
 	if refused != nil {
-		return reply{}, refused
+		return refused
 	}
-	for _, path := range forbidden {
-		if _, present := content.lookup(path); present {
-			return reply{}, invalid(c.kind.root()+path, "is not allowed")
-		}
+	stored := fieldsOf(r.Document)
+	forbidden := serverFields(content, stored)
+	for _, check := range rules {
+		forbidden = cmp.Or(forbidden, check(content, stored))
 	}
-	if refused := c.kind.patch(c.tx, r, change); refused != nil {
-		return reply{}, refused
+	if forbidden != "" {
+		return invalid(c.kind.root()+forbidden, "is not allowed")
 	}
-	return getResource(c, r)
+	return c.kind.patch(c.tx, r, change)
 }
 
 func createResource(c *call) (reply, *apiError) {
 	r := &resource{ID: c.tx.NextID(c.kind.idPrefix), Account: c.account, Fleet: fleet{Serial: c.tx.Next("spot.fleet")}}
 	r.Document = fmt.Appendf(nil, `{"id":%q,"createdAt":%q}`, r.ID, c.tx.Now.Format(documentTime))
-	result, refused := c.patchFromBody(r, serverFields)
+	refused := c.patchFromBody(r)
+	if refused == nil && c.kind.created != nil {
+		refused = c.kind.created(c, r)
+	}
+	if refused != nil {
+		return reply{}, refused
+	}
 	c.kind.save(c.tx, r)
-	return result, refused
+	return getResource(c, r)
 }
 
 func listResources(c *call) (reply, *apiError) {
@@ -138,10 +176,16 @@ func getResource(c *call, r *resource) (reply, *apiError) {
 }
 
 func updateResource(c *call, r *resource) (reply, *apiError) {
-	return c.patchFromBody(r, slices.Concat(serverFields, c.kind.fixed))
+	if refused := c.patchFromBody(r, c.kind.updates...); refused != nil {
+		return reply{}, refused
+	}
+	return getResource(c, r)
 }
 
 func deleteResource(c *call, r *resource) (reply, *apiError) {
 	c.kind.table().Delete(c.tx, r.Account, r.ID)
-	return reply{}, nil
+	if c.kind.deleted == nil {
+		return reply{}, nil
+	}
+	return reply{}, c.kind.deleted(c, r)
 }

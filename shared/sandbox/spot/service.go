@@ -22,6 +22,10 @@ const (
 
 var kinds = []*kind{
 	elastigroup,
+	managedInstance,
+	mrScaler,
+	ocean,
+	launchSpec,
 }
 
 // endpoint is one operation. Its path follows the kind's own.
