@@ -16,6 +16,7 @@ func groupRules() []resource.Rule {
 		distinct("deviceIndex", "networkInterfaces"),
 		distinct("instanceType", "instanceTypesWeights"),
 		onePlacementGroupPerZone,
+		noEnvironmentTag,
 		excludes("orientation", "equalAzDistribution", "preferredAvailabilityZones"),
 		excludes("capacityUnit", "weight", "integrationEcs"),
 		excludes("capacityUnit", "weight", "integrationKubernetes"),

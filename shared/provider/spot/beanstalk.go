@@ -1,0 +1,153 @@
+package spot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+const stateInMaintenance = "AWAIT_USER_UPDATE"
+
+var beanstalkMaintenance = hold{
+	property: "maintenance", on: "START", off: "END",
+	asked:  func(properties resource.Values) string { return properties.Text("maintenance") },
+	start:  transition{action: "start", goal: stateInMaintenance, from: []string{stateActive}},
+	finish: transition{action: "finish", goal: stateActive, from: []string{stateInMaintenance}, via: []string{"CANCELING_MAINTENANCE_MODE"}},
+}
+
+// beanstalk is an Elastigroup to Spot, and rolls as one.
+type beanstalk struct{ *elastigroup }
+
+func newBeanstalk(shared *api) *beanstalk {
+	group := newElastigroup(shared)
+	group.declaration, group.otherType = declareBeanstalk(), unlessBeanstalk
+	return &beanstalk{group}
+}
+
+func ifBeanstalk(group resource.Document) string {
+	if taggedEnvironment(group.Get(groupTagsPath)) == nil {
+		return ""
+	}
+	return "spotinst:aws:Beanstalk"
+}
+
+func unlessBeanstalk(group resource.Document) string {
+	if ifBeanstalk(group) != "" {
+		return ""
+	}
+	return "spotinst:aws:Elastigroup"
+}
+
+func (b *beanstalk) Create(ctx context.Context, place resource.Place, properties resource.Values) (resource.Result, error) {
+	conn, err := b.api.connect(ctx, place)
+	if err != nil {
+		return resource.Result{}, err
+	}
+	group, err := b.template(ctx, conn, place, properties)
+	if err != nil {
+		return resource.Result{}, beforeWrite(err)
+	}
+	own := properties.With(resource.Values{"region": place.Region})
+	delete(own, "beanstalkEnvironmentId") // The template has its tag, among others.
+	overlay(group, b.declaration.Encode(own))
+	doc, err := b.post(ctx, conn, group, nil)
+	if err != nil {
+		return resource.Result{}, err
+	}
+	result := resource.Result{ID: textAt(doc, "id")}
+	if beanstalkMaintenance.asked(properties) == beanstalkMaintenance.on {
+		result.Operation = stateInMaintenance
+	}
+	return result, nil
+}
+
+// template asks Spot for a group that matches the environment. That creates nothing.
+func (b *beanstalk) template(ctx context.Context, conn connection, place resource.Place, properties resource.Values) (resource.Document, error) {
+	r := get(b.path + "/beanstalk/import")
+	r.query = url.Values{"region": {place.Region}}
+	id, byID := properties.String("beanstalkEnvironmentId")
+	if byID {
+		r.query.Set("environmentId", id)
+	} else {
+		r.query.Set("environmentName", properties.Text("beanstalkEnvironmentName"))
+	}
+	items, err := conn.list(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if len(items) != 1 || len(items[0]) == 0 {
+		return nil, resource.Refuse(r.failed(fmt.Errorf("found no single Beanstalk environment with that id or name in %s", place.Region)))
+	}
+	group := items[0]
+	maps.DeleteFunc(group, func(key string, _ any) bool { return key == "id" || key == "createdAt" || key == "updatedAt" })
+	if ifBeanstalk(group) != "" {
+		return group, nil
+	}
+	// Without the tag, the group could not be found again.
+	if id = cmp.Or(textAt(group, "thirdPartiesIntegration.elasticBeanstalk.environmentId"), id); id == "" {
+		return nil, resource.Refuse(r.failed(errors.New("the reply from Spot lacks the environment's id: set beanstalkEnvironmentId")))
+	}
+	tags, _ := group.Get(groupTagsPath).([]any)
+	group.Set(groupTagsPath, append(tags, environmentTags(id).([]any)...))
+	return group, nil
+}
+
+// overlay merges blocks, and replaces everything else.
+func overlay(base, top map[string]any) {
+	for key, value := range top {
+		below, above := resource.AsValues(base[key]), resource.AsValues(value)
+		if below != nil && above != nil {
+			overlay(below, above)
+		} else {
+			base[key] = value
+		}
+	}
+}
+
+func (b *beanstalk) maintenance(ctx context.Context, ref resource.Ref) (stateRoute, error) {
+	conn, path, err := b.open(ctx, ref)
+	return stateRoute{conn, path + "/beanstalk/maintenance"}, err
+}
+
+func (b *beanstalk) Update(ctx context.Context, u resource.Update) (result resource.Result, err error) {
+	u, t := beanstalkMaintenance.split(u)
+	if t != nil {
+		route, err := b.maintenance(ctx, u.Ref)
+		if err == nil {
+			err = route.begin(ctx, *t)
+		}
+		if err != nil {
+			return resource.Result{}, err
+		}
+		result.Operation = t.goal
+	}
+	if len(u.Changes) > 0 {
+		_, err = b.patch(ctx, u, nil)
+	}
+	return result, err
+}
+
+func (b *beanstalk) Follow(ctx context.Context, ref resource.Ref, op resource.Operation) (resource.Progress, error) {
+	route, err := b.maintenance(ctx, ref)
+	if err != nil {
+		return resource.Progress{}, err
+	}
+	return beanstalkMaintenance.follow(ctx, route, ref, op)
+}
+
+// Delete leaves it to Spot to hand the environment back to its own Auto Scaling group.
+func (b *beanstalk) Delete(ctx context.Context, ref resource.Ref) (resource.Result, error) {
+	return resource.Result{}, b.remove(ctx, ref, nil)
+}
+
+// StartRoll rolls as deploymentPreferences says that Spot itself should.
+func (b *beanstalk) StartRoll(ctx context.Context, r resource.RollRef) (string, error) {
+	preferences := r.Properties.Block("deploymentPreferences")
+	r.Policy = rollSettings(nil).With(resource.Values(resource.EncodeFields(beanstalkPreferences().Fields, preferences)))
+	return b.elastigroup.StartRoll(ctx, r)
+}
