@@ -3,6 +3,7 @@ package sandbox
 import (
 	"github.com/specdrop/specdrop/shared/sandbox/codedeploy"
 	"github.com/specdrop/specdrop/shared/sandbox/deploymentmanager"
+	"github.com/specdrop/specdrop/shared/sandbox/inframanager"
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
 	"github.com/specdrop/specdrop/shared/sandbox/spot"
 )
@@ -12,6 +13,7 @@ func services() []core.Service {
 	return []core.Service{
 		codedeploy.Service{},
 		deploymentmanager.Service{},
+		inframanager.Service{},
 		spot.Service{},
 	}
 }
@@ -23,3 +25,5 @@ func (s *Sandbox) CodeDeploy() codedeploy.Inspector { return codedeploy.Inspect(
 func (s *Sandbox) DeploymentManager() deploymentmanager.Inspector {
 	return deploymentmanager.Inspect(s.server.Store)
 }
+
+func (s *Sandbox) InfraManager() inframanager.Inspector { return inframanager.Inspect(s.server.Store) }
