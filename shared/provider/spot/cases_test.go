@@ -7,12 +7,14 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/google/uuid"
 
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/spec"
@@ -26,8 +28,8 @@ type call struct {
 }
 
 func TestRecordedCasesGiveTheVendorsRequests(t *testing.T) {
-	dirs := must(filepath.Glob("testdata/eg-*"))
-	equal(t, "cases", len(dirs), 7)
+	dirs := slices.Concat(must(filepath.Glob("testdata/eg-*")), must(filepath.Glob("testdata/ocean-*")))
+	equal(t, "cases", len(dirs), 10)
 	for _, dir := range dirs {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			var want []call
@@ -37,39 +39,55 @@ func TestRecordedCasesGiveTheVendorsRequests(t *testing.T) {
 	}
 }
 
-// replay creates, updates, rolls and deletes a case's group, and returns the writes.
+// replay creates, updates, rolls and deletes a case's resources, and returns the writes.
 func replay(t *testing.T, dir string) []call {
 	t.Helper()
-	c := open(t)
-	wire := &recorder{next: c.Client().Transport}
-	c.groupKind = kindOver(wire)
-
-	files := must(filepath.Glob(filepath.Join(dir, "spec*.yaml")))
-	ref, _ := c.create(readGroup(t, c, files[0]))
-	for _, file := range files[1:] {
-		changes, _ := c.update(&ref, readGroup(t, c, file))
-		if c.RollPolicy(ref.Properties) != nil && slices.ContainsFunc(changes, func(c resource.Change) bool { return c.Rolls }) {
-			must(c.StartRoll(t.Context(), rollOf(c, ref)))
+	wire := &recorder{next: open(t).Client().Transport}
+	catalog, refs := catalogOver(wire), map[string]resource.Ref{}
+	var deletes []func()
+	for _, file := range must(filepath.Glob(filepath.Join(dir, "spec*.yaml"))) {
+		s, err := spec.Read(spec.Input{Spec: spec.Source{Name: file, Text: must(os.ReadFile(file))}, Catalog: catalog})
+		succeed(t, err)
+		for _, key := range slices.Sorted(maps.Keys(s.Resources)) { // In every case, that is also the order of dependency.
+			kind, _ := catalog.Kind(s.Resources[key].Type)
+			desired := must(s.Resolve(key, kind.Declaration(), func(key string) (resource.Values, bool) {
+				return resource.Values{"id": refs[key].ID}, true
+			}))
+			if _, exists := refs[key]; !exists {
+				deletes = append(deletes, func() { must(kind.Delete(t.Context(), refs[key])) })
+			}
+			refs[key] = applyThrough(t, kind, refs[key], desired)
 		}
 	}
-	equal(t, "drift", c.Declaration().Drift(ref.Properties, c.observe(ref).Properties), nil)
-	must(c.Delete(t.Context(), ref))
-
-	for i := range wire.writes {
-		wire.writes[i].Path = strings.Replace(wire.writes[i].Path, ref.ID, "sig-00000001", 1)
+	for _, remove := range slices.Backward(deletes) {
+		remove()
 	}
-	return wire.writes
+
+	recorded := encodeJSON(wire.writes)
+	for _, ref := range refs {
+		prefix, _, _ := strings.Cut(ref.ID, "-")
+		recorded = strings.ReplaceAll(recorded, ref.ID, prefix+"-00000001")
+	}
+	var writes []call
+	succeed(t, json.Unmarshal([]byte(recorded), &writes))
+	return writes
 }
 
-func readGroup(t *testing.T, kind resource.Kind, file string) resource.Values {
+// applyThrough creates an object that has no id yet. Any other it updates, and rolls if it should.
+func applyThrough(t *testing.T, kind resource.Kind, ref resource.Ref, desired resource.Values) resource.Ref {
 	t.Helper()
-	s, err := spec.Read(spec.Input{Spec: spec.Source{Name: file, Text: must(os.ReadFile(file))}, Catalog: resource.NewCatalog(kind)})
-	succeed(t, err)
-	key := slices.Collect(maps.Keys(s.Resources))[0]
-	return must(s.Resolve(key, kind.Declaration(), func(string) (resource.Values, bool) { return nil, true }))
+	if roller := kind.(resource.Roller); ref.ID == "" {
+		ref, _ = createThrough(t, kind, desired)
+	} else if changes, _ := updateThrough(t, kind, &ref, desired); reachesInstances(changes) && roller.RollPolicy(desired) != nil {
+		r := rollOf(roller, ref)
+		r.Marker = uuid.NewString()
+		must(roller.StartRoll(t.Context(), r))
+	}
+	equal(t, "drift", kind.Declaration().Drift(desired, observeThrough(t, kind, ref).Properties), nil)
+	return ref
 }
 
-// recorder notes the writes on their way to the sandbox. It answers cluster rolls itself, as the sandbox has none.
+// recorder notes the writes on their way to the sandbox.
 type recorder struct {
 	next   http.RoundTripper
 	writes []call
@@ -88,18 +106,18 @@ func (w *recorder) RoundTrip(r *http.Request) (*http.Response, error) {
 		write.Body, r.Body = decodeJSON(body), io.NopCloser(bytes.NewReader(body))
 	}
 	w.writes = append(w.writes, write)
-	if strings.HasSuffix(r.URL.Path, "/clusterRoll") {
-		return answering(items(`{"id":"secr-1","status":"IN_PROGRESS"}`)).RoundTrip(r)
-	}
 	return w.next.RoundTrip(r)
 }
 
 // effects puts calls into the form in which testdata/README.md compares them.
 func effects(calls []call) []call {
-	created := []byte(encodeJSON(calls[0].Body))
+	created := map[string][]byte{}
 	return each(calls, func(c call) call {
-		if c.Method == http.MethodPut && resource.AsValues(c.Body).Has("group") {
-			c.Body = decodeJSON(must(jsonpatch.MergePatch(created, []byte(encodeJSON(c.Body)))))
+		body := []byte(encodeJSON(c.Body))
+		if c.Method == http.MethodPost {
+			created[c.Path] = body
+		} else if original := created[path.Dir(c.Path)]; original != nil && c.Method == http.MethodPut {
+			c.Body = decodeJSON(must(jsonpatch.MergePatch(original, body)))
 		}
 		c.Body = normalised(c.Body)
 		return c

@@ -156,19 +156,20 @@ func TestUserDataIsEncodedOnce(t *testing.T) {
 	}
 }
 
-func TestTraits(t *testing.T) {
-	having := func(trait resource.Trait) []string {
-		var names []string
-		for _, p := range declaration().Properties {
-			if p.Contains(trait) {
-				names = append(names, p.Name)
-			}
+func namesHaving(d *resource.Declaration, trait resource.Trait) []string {
+	var names []string
+	for _, p := range d.Properties {
+		if p.Contains(trait) {
+			names = append(names, p.Name)
 		}
-		return slices.Sorted(slices.Values(names))
 	}
-	equal(t, "fixed", having(resource.Fixed), []string{"capacityUnit", "product"})
-	equal(t, "secret", having(resource.Secret), []string{"integrationKubernetes", "integrationNomad", "integrationRancher"})
-	equal(t, "rolling", having(resource.Rolls), []string{
+	return slices.Sorted(slices.Values(names))
+}
+
+func TestTraits(t *testing.T) {
+	equal(t, "fixed", namesHaving(declaration(), resource.Fixed), []string{"capacityUnit", "product"})
+	equal(t, "secret", namesHaving(declaration(), resource.Secret), []string{"integrationKubernetes", "integrationNomad", "integrationRancher"})
+	equal(t, "rolling", namesHaving(declaration(), resource.Rolls), []string{
 		"availabilityZones", "cpuCredits", "ebsBlockDevices", "ebsOptimized", "elasticIps", "elasticLoadBalancers", "enableMonitoring",
 		"ephemeralBlockDevices", "iamInstanceProfile", "imageId", "instanceTypesOndemand", "instanceTypesSpots", "keyName", "metadataOptions",
 		"networkInterfaces", "onDemandTypes", "placementTenancy", "privateIps", "securityGroups", "shutdownScript", "subnetIds",

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -50,9 +51,13 @@ func declaration() *resource.Declaration { return kindOver(&script{}).Declaratio
 
 // group gives a small valid group, with the entries of a YAML flow map on top. A null removes one.
 func group(entries string) resource.Values {
+	return overlaid(`name: web, product: Linux/UNIX, imageId: ami-1, securityGroups: [sg-1], subnetIds: [subnet-1],
+		instanceTypesOndemand: m5.large, instanceTypesSpots: [m5.large], spotPercentage: 100, minSize: 0, desiredCapacity: 4, maxSize: 20`, entries)
+}
+
+func overlaid(layers ...string) resource.Values {
 	properties := resource.Values{}
-	for _, text := range []string{`name: web, product: Linux/UNIX, imageId: ami-1, securityGroups: [sg-1], subnetIds: [subnet-1],
-		instanceTypesOndemand: m5.large, instanceTypesSpots: [m5.large], spotPercentage: 100, minSize: 0, desiredCapacity: 4, maxSize: 20`, entries} {
+	for _, text := range layers {
 		for name, value := range resource.AsValues(parse("{" + text + "}")) {
 			if properties[name] = value; value == nil {
 				delete(properties, name)
@@ -102,31 +107,54 @@ func simulate(t *testing.T, scenario func(cloud)) {
 
 func (c cloud) create(properties resource.Values) (resource.Ref, resource.Result) {
 	c.t.Helper()
-	place, err := c.Locate(c.t.Context(), resource.Config{"aws:region": home.Region}, properties)
-	succeed(c.t, err)
-	result, err := c.Create(c.t.Context(), place, properties)
-	succeed(c.t, err)
-	return resource.Ref{Place: place, ID: result.ID, Name: properties.Text("name"), Properties: properties}, result
+	return createThrough(c.t, c, properties)
 }
 
 func (c cloud) observe(ref resource.Ref) resource.Live {
 	c.t.Helper()
-	found, err := c.Observe(c.t.Context(), resource.Query{Place: ref.Place, IDs: []string{ref.ID}})
+	return observeThrough(c.t, c, ref)
+}
+
+func (c cloud) update(ref *resource.Ref, desired resource.Values) ([]resource.Change, resource.Result) {
+	c.t.Helper()
+	return updateThrough(c.t, c, ref, desired)
+}
+
+func createThrough(t *testing.T, kind resource.Kind, properties resource.Values) (resource.Ref, resource.Result) {
+	t.Helper()
+	place, err := kind.Locate(t.Context(), resource.Config{"aws:region": home.Region}, properties)
+	succeed(t, err)
+	place.Parent = properties.Text(kind.Declaration().ParentProperty)
+	result, err := kind.Create(t.Context(), place, properties)
+	succeed(t, err)
+	return resource.Ref{Place: place, ID: result.ID, Name: properties.Text("name"), Properties: properties}, result
+}
+
+func observeThrough(t *testing.T, kind resource.Kind, ref resource.Ref) resource.Live {
+	t.Helper()
+	found, err := kind.Observe(t.Context(), resource.Query{Place: ref.Place, IDs: []string{ref.ID}})
 	if err != nil || len(found) != 1 {
-		c.t.Fatalf("observing %s gave %v, %v", ref.ID, found, err)
+		t.Fatalf("observing %s gave %v, %v", ref.ID, found, err)
 	}
 	return found[0]
 }
 
-// update sends what differs, as the engine would.
-func (c cloud) update(ref *resource.Ref, desired resource.Values) ([]resource.Change, resource.Result) {
-	c.t.Helper()
-	u := resource.Update{Previous: []resource.Values{ref.Properties}, Live: c.observe(*ref)}
+// updateThrough sends what differs, as the engine would.
+func updateThrough(t *testing.T, kind resource.Kind, ref *resource.Ref, desired resource.Values) ([]resource.Change, resource.Result) {
+	t.Helper()
+	u := resource.Update{Previous: []resource.Values{ref.Properties}, Live: observeThrough(t, kind, *ref)}
 	ref.Properties = desired
-	u.Ref, u.Changes = *ref, c.Declaration().Diff(desired, u.Previous, u.Live.Properties)
-	result, err := c.Update(c.t.Context(), u)
-	succeed(c.t, err)
+	u.Ref, u.Changes = *ref, kind.Declaration().Diff(desired, u.Previous, u.Live.Properties)
+	if len(u.Changes) == 0 {
+		return nil, resource.Result{}
+	}
+	result, err := kind.Update(t.Context(), u)
+	succeed(t, err)
 	return u.Changes, result
+}
+
+func reachesInstances(changes []resource.Change) bool {
+	return slices.ContainsFunc(changes, func(c resource.Change) bool { return c.Rolls })
 }
 
 // sent is a part of the latest write's body.

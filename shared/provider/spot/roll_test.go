@@ -15,7 +15,7 @@ func inQuarters(more string) string {
 	return "updatePolicy: {shouldRoll: true, rollConfig: {batchSizePercentage: 25, " + more + "}}"
 }
 
-func rollOf(kind groupKind, ref resource.Ref) resource.RollRef {
+func rollOf(kind resource.Roller, ref resource.Ref) resource.RollRef {
 	// The engine stores the policy as JSON.
 	policy := resource.AsValues(decodeJSON([]byte(encodeJSON(kind.RollPolicy(ref.Properties)))))
 	return resource.RollRef{Ref: ref, Policy: policy, StartedAt: time.Now()}
@@ -143,27 +143,33 @@ func TestRollStatusesAreReadInAnyCase(t *testing.T) {
 	}
 }
 
-func TestAClusterRollKeepsItsRouteAfterTheSpecDropsECS(t *testing.T) {
-	running := items(`{"id":"secr-1","status":"IN_PROGRESS","progress":{"value":33.3},"createdAt":"2024-03-27T19:46:22.000+0000"}`)
-	api := answering(items("{}"), running, running, running, running, items(""), items(`{"id":"secr-1","status":"STOPPED"}`))
-	kind := kindOver(api)
-	r := rollOf(kind, resource.Ref{Place: home, ID: "sig-1", Properties: group("integrationEcs: {clusterName: c}, " + inQuarters("gracePeriod: 9"))})
-	r.Properties = group("")
+func TestAnECSRollKeepsItsRouteAfterTheSpecDropsECS(t *testing.T) {
+	simulate(t, func(c cloud) {
+		r := c.startRoll("integrationEcs: {clusterName: c}, " + inQuarters("gracePeriod: 9"))
+		equal(c.t, "body", c.sent(resource.Inline), parse("{roll: {batchSizePercentage: 25}}"))
+		r.Properties = group("")
+		equal(c.t, "rolls", must(c.Rolls(c.t.Context(), r)), []resource.Roll{{ID: r.RollID, StartedAt: r.StartedAt, Running: true}})
+		equal(c.t, "halfway", c.rollAfter(2*time.Second, r).Percent, 50)
+		equal(c.t, "at the end", c.rollAfter(2*time.Second, r), resource.Progress{State: resource.Succeeded, Percent: 100})
+	})
+}
 
-	r.RollID = must(kind.StartRoll(t.Context(), r))
-	equal(t, "rolls", must(kind.Rolls(t.Context(), r)), []resource.Roll{{ID: "secr-1", StartedAt: time.Date(2024, 3, 27, 19, 46, 22, 0, time.UTC), Running: true}})
-	equal(t, "progress", must(kind.ReadRoll(t.Context(), r)), resource.Progress{Percent: 33})
-	succeed(t, kind.StopRoll(t.Context(), r))
-	succeed(t, kind.StopRoll(t.Context(), r))
+func TestStoppingAnECSRollSparesALaterOne(t *testing.T) {
+	simulate(t, func(c cloud) {
+		first := c.startRoll("integrationEcs: {clusterName: c}, " + inQuarters(""))
+		succeed(c.t, c.StopRoll(c.t.Context(), first))
+		equal(c.t, "says that it was stopped", strings.Contains(c.rollAfter(time.Minute, first).Message, "ended as STOPPED"), true)
 
-	const route = " /aws/ec2/group/sig-1/clusterRoll"
-	equal(t, "calls", api.calls, []string{
-		"GET /aws/ec2/group/sig-1/status",
-		"POST" + route + ` {"roll":{"batchSizePercentage":25}}`,
-		"GET" + route,
-		"GET" + route + "/secr-1",
-		"GET" + route + "/secr-1",
-		"PUT" + route + ` {"roll":{"status":"STOPPED"}}`,
-		"GET" + route + "/secr-1",
+		later := first
+		later.RollID = must(c.StartRoll(c.t.Context(), later))
+		succeed(c.t, c.StopRoll(c.t.Context(), first))
+		equal(c.t, "the later roll", c.rollAfter(time.Minute, later).State, resource.Succeeded)
+	})
+}
+
+func TestAFailedECSRollIsNoTimeout(t *testing.T) {
+	simulate(t, func(c cloud) {
+		r := c.startRoll("imageId: ami-unhealthy, integrationEcs: {clusterName: c}, " + inQuarters("waitForRollTimeout: 2"))
+		equal(c.t, "state", c.rollAfter(time.Hour, r).State, resource.Failed)
 	})
 }

@@ -14,8 +14,7 @@ func TestChecks(t *testing.T) {
 		return "scalingUpPolicies: [{policyName: p, metricName: m, namespace: n, " + entries + "}]"
 	}
 	const zones, badCron = "subnetIds: null, availabilityZones: ", "scheduledTasks.0.cronExpression must be Unix cron"
-	// Each case gives the start of its only problem, or nothing if it has none.
-	for _, tc := range [][2]string{
+	checkCases(t, declaration(), group, [][2]string{
 		{"", ""},
 		{"spotPercentage: null", "warning: spotPercentage is not set, nor is ondemandCount"},
 		{"spotPercentage: null, ondemandCount: 0", ""},
@@ -57,9 +56,15 @@ func TestChecks(t *testing.T) {
 		{backupAt("0 0 0 * * *"), badCron},
 		{backupAt("@daily"), badCron},
 		{backupAt("TZ=UTC 0 0 * *"), badCron},
-	} {
+	})
+}
+
+// checkCases takes entries for build, each with the start of its only problem, or nothing if it has none.
+func checkCases(t *testing.T, d *resource.Declaration, build func(entries string) resource.Values, cases [][2]string) {
+	t.Helper()
+	for _, tc := range cases {
 		entries, want := tc[0], tc[1]
-		got := each(declaration().Check(group(entries)), func(p resource.Problem) string {
+		got := each(d.Check(build(entries)), func(p resource.Problem) string {
 			if p.Warning {
 				return "warning: " + p.String()
 			}
