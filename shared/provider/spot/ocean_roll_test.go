@@ -147,7 +147,7 @@ func TestAFailedOceanRollNamesTheNodesThatStayed(t *testing.T) {
 		`{"id":"scr-1","status":"PARTIALLY_COMPLETED","progress":{"value":100,"detailedStatus":{"oldInstances":[` + nodes + strings.Join(held, "") + `]}}}`)))
 	equal(t, "progress", must(clusters.ReadRoll(t.Context(), resource.RollRef{Ref: resource.Ref{Place: home, ID: "o-1"}, RollID: "scr-1"})), resource.Progress{
 		State: resource.Failed, Percent: 100,
-		Message: "roll scr-1 ended as PARTIALLY_COMPLETED at 100%: COULD_NOT_BE_REPLACED: i-c; NOT_REPLACED_DUE_TO_PDB: i-1, i-2, i-3, i-4, i-5 and 2 more",
+		Message: "it ended as PARTIALLY_COMPLETED at 100%: COULD_NOT_BE_REPLACED: i-c; NOT_REPLACED_DUE_TO_PDB: i-1, i-2, i-3, i-4, i-5 and 2 more",
 	})
 }
 

@@ -102,11 +102,11 @@ func rollProgress(doc resource.Document, r resource.RollRef) resource.Progress {
 	case progress.State == resource.Succeeded:
 		progress.Percent = 100
 	case progress.State == resource.Failed:
-		progress.Message = fmt.Sprintf("roll %s ended as %s at %d%%: %s", r.RollID, strings.ToUpper(textAt(doc, "status")), progress.Percent,
+		progress.Message = fmt.Sprintf("it ended as %s at %d%%: %s", strings.ToUpper(textAt(doc, "status")), progress.Percent,
 			cmp.Or(textAt(doc, "reason"), "Spot gave no reason"))
 	case percent < goal && outOfTime(r.Policy, "waitForRollTimeout", r.StartedAt):
 		progress.State = resource.Overdue
-		progress.Message = fmt.Sprintf("roll %s is at %d%%, and did not reach %v%% within waitForRollTimeout", r.RollID, progress.Percent, goal)
+		progress.Message = fmt.Sprintf("it is at %d%%, and did not reach %v%% within waitForRollTimeout", progress.Percent, goal)
 	case doc.Get("currentBatch") != nil && doc.Get("numOfBatches") != nil:
 		progress.Message = fmt.Sprintf("batch %v of %v", doc.Get("currentBatch"), doc.Get("numOfBatches"))
 	}
