@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"unicode/utf8"
 )
 
 // s3Event covers a direct notification, the test message, and an EventBridge event.
@@ -49,8 +50,8 @@ func decodeS3Event(payload []byte) ([]change, error) {
 		changes[i] = change{bucket: record.S3.Bucket.Name, key: record.S3.Object.Key}
 		if record.EventSource != "aws:s3" {
 			changes[i].fault = fmt.Errorf("the record is from %q, not from S3", record.EventSource)
-		} else if key, err := url.QueryUnescape(record.S3.Object.Key); err != nil {
-			changes[i].fault = fmt.Errorf("the key is not form-encoded: %w", err)
+		} else if key, err := decodeKey(record.S3.Object.Key); err != nil {
+			changes[i].fault = err
 		} else {
 			changes[i].key = key
 		}
@@ -62,8 +63,19 @@ func decodeS3Event(payload []byte) ([]change, error) {
 // is encoded there. Waking a spec that does not exist does nothing.
 func eventBridgeChanges(subject s3Subject) []change {
 	changes := []change{{bucket: subject.Bucket.Name, key: subject.Object.Key}}
-	if key, err := url.QueryUnescape(subject.Object.Key); err == nil && key != subject.Object.Key {
+	if key, err := decodeKey(subject.Object.Key); err == nil && key != subject.Object.Key {
 		changes = append(changes, change{bucket: subject.Bucket.Name, key: key})
 	}
 	return changes
+}
+
+func decodeKey(encoded string) (string, error) {
+	key, err := url.QueryUnescape(encoded)
+	if err != nil {
+		return "", fmt.Errorf("the key is not form-encoded: %w", err)
+	}
+	if !utf8.ValidString(key) {
+		return "", errors.New("the key is not UTF-8 once decoded")
+	}
+	return key, nil
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -28,7 +29,7 @@ func IsSpecName(name string) bool {
 	steps := strings.Split(name, "/")
 	file := steps[len(steps)-1]
 	odd := func(step string) bool { return step == "" || step == "." || step == ".." }
-	if len(name) > maxName || slices.ContainsFunc(steps, odd) || slices.Contains(steps, filesFolder) {
+	if len(name) > maxName || !utf8.ValidString(name) || slices.ContainsFunc(steps, odd) || slices.Contains(steps, filesFolder) {
 		return false
 	}
 	return file != valuesFile && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(file)))

@@ -4,7 +4,7 @@ package runner
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -15,7 +15,6 @@ import (
 	"github.com/specdrop/specdrop/shared/engine"
 	"github.com/specdrop/specdrop/shared/handler"
 	"github.com/specdrop/specdrop/shared/layout"
-	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/wake"
 )
 
@@ -27,30 +26,28 @@ const (
 )
 
 type Runner struct {
-	engine *engine.Engine
-	upload handler.Upload
-	worker handler.Worker
-	// handled and seen are the objects' tags as last acted on, and as last listed.
-	handled, seen map[string]string
+	engine  *engine.Engine
+	upload  handler.Upload
+	worker  handler.Worker
+	watcher watcher
 }
 
 func New(e *engine.Engine, log *slog.Logger) *Runner {
 	return &Runner{
-		engine: e,
-		upload: handler.Upload{Bucket: e.Platform.Bucket, Queue: e.Platform.Queue, Log: log},
-		worker: handler.Worker{Advance: e.Advance, Log: log},
+		engine:  e,
+		upload:  handler.Upload{Bucket: e.Platform.Bucket, Queue: e.Platform.Queue, Log: log},
+		worker:  handler.Worker{Advance: e.Advance, Log: log},
+		watcher: watcher{bucket: e.Platform.Bucket},
 	}
 }
 
 // Watch acts on the bucket as it is, and then on every change, until ctx ends.
+// A wake-up that fails is logged, and comes again.
 func (r *Runner) Watch(ctx context.Context) error {
 	err := r.wakeAll(ctx)
 	for err == nil {
 		if err = r.wakeChanged(ctx); err == nil {
 			err = r.workOrPause(ctx)
-		}
-		if errors.Is(err, errWakeUpFailed) {
-			err = nil // It has been logged, and comes again.
 		}
 	}
 	if ctx.Err() != nil {
@@ -67,42 +64,46 @@ func (r *Runner) Once(ctx context.Context) error {
 	return r.Drain(ctx)
 }
 
-// Drain works off the queue until no spec is on its way anywhere.
+// Drain works off the queue until no spec is on its way anywhere. It finishes
+// the others before it reports the specs that the worker failed on.
 func (r *Runner) Drain(ctx context.Context) error {
-	woken := map[string]bool{}
+	woken := outcomes{}
 	for {
-		names, err := r.work(ctx)
+		batch, err := r.work(ctx)
 		if err != nil {
 			return err
 		}
-		for _, name := range names {
-			woken[name] = true
-		}
-		if len(names) > 0 {
+		if woken.add(batch) {
 			continue
 		}
-		working, err := r.engine.Working(ctx, slices.Collect(maps.Keys(woken)))
-		if err != nil || !working {
+		working, err := r.engine.Working(ctx, woken.names(succeeded))
+		if err != nil {
 			return err
+		}
+		if !working {
+			break
 		}
 		if err := pause(ctx); err != nil {
 			return err
 		}
 	}
+	if names := woken.names(failed); len(names) > 0 {
+		return fmt.Errorf("the worker failed on %q: see the errors above", names)
+	}
+	return nil
 }
 
 // wakeAll includes the specs whose files went while nothing was watching.
 func (r *Runner) wakeAll(ctx context.Context) error {
-	tags, err := r.list(ctx)
+	keys, err := r.watcher.start(ctx)
 	if err != nil {
 		return err
 	}
-	r.handled, r.seen = maps.Clone(tags), tags
 	known, err := r.engine.Specs(ctx)
 	if err != nil {
 		return err
 	}
-	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(tags)), func(key string) bool {
+	keys = slices.DeleteFunc(keys, func(key string) bool {
 		_, isSpec := layout.SpecName(key)
 		return !isSpec
 	})
@@ -113,48 +114,24 @@ func (r *Runner) wakeAll(ctx context.Context) error {
 	return err
 }
 
-// wakeChanged waits for a file to look the same twice, since editors save in several steps.
 func (r *Runner) wakeChanged(ctx context.Context) error {
-	tags, err := r.list(ctx)
-	if err != nil {
-		return err
+	keys, err := r.watcher.settled(ctx)
+	if err == nil {
+		_, err = r.upload.Changed(ctx, keys)
 	}
-	var changed []string
-	for _, source := range []map[string]string{tags, maps.Clone(r.handled)} {
-		for key := range source {
-			if tag := tags[key]; tag != r.handled[key] && tag == r.seen[key] {
-				changed, r.handled[key] = append(changed, key), tag
-			}
-		}
-	}
-	maps.DeleteFunc(r.handled, func(_, tag string) bool { return tag == "" })
-	r.seen = tags
-	slices.Sort(changed)
-	_, err = r.upload.Changed(ctx, changed)
 	return err
 }
 
-func (r *Runner) list(ctx context.Context) (map[string]string, error) {
-	entries, err := r.upload.Bucket.List(ctx, layout.Specs)
-	tags := make(map[string]string, len(entries))
-	for _, entry := range entries {
-		tags[entry.Key] = entry.Tag
-	}
-	return tags, err
-}
-
 func (r *Runner) workOrPause(ctx context.Context) error {
-	names, err := r.work(ctx)
-	if err != nil || len(names) > 0 {
+	batch, err := r.work(ctx)
+	if err != nil || len(batch) > 0 {
 		return err
 	}
 	return pause(ctx)
 }
 
-var errWakeUpFailed = errors.New("the worker failed: see the error above")
-
-// work hands one batch to the worker, and names the specs in it.
-func (r *Runner) work(ctx context.Context) ([]string, error) {
+// work hands one batch to the worker.
+func (r *Runner) work(ctx context.Context) (outcomes, error) {
 	queue := r.upload.Queue
 	messages, err := queue.Receive(ctx, batchSize, redeliverAfter)
 	if err != nil || len(messages) == 0 {
@@ -168,27 +145,45 @@ func (r *Runner) work(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	batch := outcomes{}
 	for _, m := range messages {
-		if slices.Contains(response.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: m.ID}) {
-			continue
+		up, unreadable := wake.Parse(m.Body)
+		if unreadable == nil {
+			if slices.Contains(response.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: m.ID}) {
+				batch[up.Spec] = failed
+				continue
+			}
+			batch[up.Spec] = succeeded
 		}
+		// The worker has logged an unreadable message, and there is no dead-letter queue to end its round.
 		if err := queue.Acknowledge(ctx, m); err != nil {
 			return nil, err
 		}
 	}
-	if len(response.BatchItemFailures) > 0 {
-		return nil, errWakeUpFailed
-	}
-	return specsOf(messages), nil
+	return batch, nil
 }
 
-func specsOf(messages []platform.Message) []string {
-	names := make([]string, len(messages))
-	for i, m := range messages {
-		up, _ := wake.Parse(m.Body) // The worker has read them all.
-		names[i] = up.Spec
+type outcome int
+
+const (
+	succeeded outcome = iota + 1
+	failed
+)
+
+// outcomes say how each spec's latest wake-up ended.
+type outcomes map[string]outcome
+
+// add reports whether the batch did more than repeat known failures, which it could do for ever.
+func (o outcomes) add(batch outcomes) (progressed bool) {
+	for name, result := range batch {
+		progressed = progressed || result == succeeded || o[name] != failed
+		o[name] = result
 	}
-	return names
+	return progressed
+}
+
+func (o outcomes) names(with outcome) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(o)), func(name string) bool { return o[name] != with })
 }
 
 func pause(ctx context.Context) error {

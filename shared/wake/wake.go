@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/specdrop/specdrop/shared/layout"
@@ -18,10 +19,13 @@ type Up struct {
 	Timer int `json:"timer,omitempty"`
 }
 
+// unsendable escapes the two characters that a key may hold, JSON leaves as they are, and SQS refuses.
+var unsendable = strings.NewReplacer("\ufffe", `\ufffe`, "\uffff", `\uffff`)
+
 func Send(ctx context.Context, queue platform.Queue, up Up, delay time.Duration) error {
 	body, err := json.Marshal(up)
 	if err == nil {
-		err = queue.Send(ctx, string(body), max(delay, 0))
+		err = queue.Send(ctx, unsendable.Replace(string(body)), max(delay, 0))
 	}
 	if err != nil {
 		return fmt.Errorf("waking %q: %w", up.Spec, err)

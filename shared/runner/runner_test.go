@@ -1,0 +1,179 @@
+package runner_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/specdrop/specdrop/shared/status"
+	"github.com/specdrop/specdrop/shared/wake"
+)
+
+const (
+	web, webKey = "shop/web.yaml", "specs/shop/web.yaml"
+	// enough is virtual time for any one change to be applied.
+	enough = 3 * operationTime
+)
+
+// inWorld runs a test in virtual time, with one spec in the bucket.
+func inWorld(t *testing.T, test func(*testing.T, *world)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
+		w.put(webKey, deployment("web", "first"))
+		test(t, w)
+	})
+}
+
+func TestOnceEndsWhenEverySpecIsAtRest(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		const moreThanABatch = 25
+		for i := range moreThanABatch {
+			w.put(fmt.Sprintf("specs/%d.yaml", i), deployment(fmt.Sprintf("d%d", i), "first"))
+		}
+		w.put("specs/broken.yaml", "resources: [")
+		w.put("specs/reader.yaml", "resources: {}\noutputs: {text: {fn::readFile: files/absent}}")
+		must(t, w.runner().Once(t.Context()))
+		for i := range moreThanABatch {
+			w.wantStatus(fmt.Sprintf("%d.yaml", i), 1, status.Ready)
+		}
+		w.wantStatus("broken.yaml", 0, status.Invalid)
+		w.wantStatus("reader.yaml", 0, status.Waiting)
+	})
+}
+
+func TestFileDeletedWhileNothingRanWaitsForApproval(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		must(t, w.runner().Once(t.Context()))
+		must(t, w.Bucket.Delete(t.Context(), webKey))
+		must(t, w.runner().Once(t.Context()))
+		w.wantStatus(web, 2, status.Waiting)
+		w.wantOneDeployment("first")
+	})
+}
+
+func TestInterruptedOnceIsFinishedByTheNext(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		ctx, cancel := context.WithTimeout(t.Context(), operationTime/2)
+		defer cancel()
+		if err := w.runner().Once(ctx); !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatalf("got %v, want the context's error", err)
+		}
+		w.wantStatus(web, 1, status.Applying)
+		must(t, w.runner().Once(t.Context()))
+		w.wantStatus(web, 1, status.Ready)
+		if writes := w.clouds.Writes(); len(writes) != 1 {
+			t.Errorf("got %d writes, want the one insert", len(writes))
+		}
+	})
+}
+
+func TestOnceFinishesTheOthersBeforeItNamesASpecThatItFailedOn(t *testing.T) {
+	for _, failAfter := range []time.Duration{0, 10 * time.Second} { // The second outlasts the pause before a redelivery.
+		inWorld(t, func(t *testing.T, w *world) {
+			w.put("specs/bad.yaml", deployment("bad", "first"))
+			w.bucket.failAfter = failAfter
+			w.bucket.unreadable.Store(new("specs/bad.yaml"))
+			if err := w.runner().Once(t.Context()); err == nil || !strings.Contains(err.Error(), `["bad.yaml"]`) {
+				t.Errorf("got %v, want an error that names bad.yaml alone", err)
+			}
+			w.wantStatus(web, 1, status.Ready)
+		})
+	}
+}
+
+func TestUnreadableMessageIsDropped(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		must(t, w.Queue.Send(t.Context(), "not a wake-up", 0))
+		must(t, w.runner().Drain(t.Context()))
+		if _, left := w.NextDue(); left {
+			t.Error("the message is still in the queue")
+		}
+	})
+}
+
+func TestDrainTouchesOnlyWhatWasWoken(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.put("specs/other.yaml", deployment("other", "unwanted"))
+		must(t, wake.Send(t.Context(), w.Queue, wake.Up{Spec: web}, 0))
+		must(t, w.runner().Drain(t.Context()))
+		w.wantStatus(web, 1, status.Ready)
+		w.wantOneDeployment("first")
+	})
+}
+
+func TestWatchFollowsEditsValuesDeletionsAndNewFiles(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.watch()
+		for i, step := range []struct {
+			do          func()
+			phase       status.Phase
+			description string
+		}{
+			{func() {}, status.Ready, "first"},
+			{func() { w.put(webKey, deployment("web", "second")) }, status.Ready, "second"},
+			{func() { w.put("specs/_values.yaml", "description: third") }, status.Ready, "third"},
+			{func() { must(t, w.Bucket.Delete(t.Context(), "specs/_values.yaml")) }, status.Ready, "second"},
+			{func() { must(t, w.Bucket.Delete(t.Context(), webKey)) }, status.Waiting, "second"},
+			{func() { w.put(webKey, deployment("web", "back")) }, status.Ready, "back"},
+		} {
+			step.do()
+			time.Sleep(enough)
+			w.wantStatus(web, i+1, step.phase)
+			w.wantOneDeployment(step.description)
+		}
+	})
+}
+
+func TestWatchLeavesAFileAloneWhileItIsBeingWritten(t *testing.T) {
+	inWorld(t, func(_ *testing.T, w *world) {
+		w.watch()
+		time.Sleep(enough)
+		for i := range 50 {
+			w.put(webKey, deployment("web", fmt.Sprint("draft-", i)))
+			time.Sleep(70 * time.Millisecond)
+		}
+		time.Sleep(enough)
+		w.wantStatus(web, 2, status.Ready)
+		w.wantOneDeployment("draft-49")
+	})
+}
+
+func TestWatchNoticesAFileThatCameBackAfterTheWorkerMissedIt(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.watch()
+		time.Sleep(enough + 50*time.Millisecond) // Between two listings.
+		must(t, w.Bucket.Delete(t.Context(), webKey))
+		must(t, wake.Send(t.Context(), w.Queue, wake.Up{Spec: web}, 0))
+		must(t, w.runner().Drain(t.Context()))
+		w.wantStatus(web, 2, status.Waiting)
+		w.put(webKey, deployment("web", "first"))
+		time.Sleep(enough)
+		w.wantStatus(web, 3, status.Ready)
+	})
+}
+
+func TestWatchTriesAFailedWakeUpAgain(t *testing.T) {
+	inWorld(t, func(_ *testing.T, w *world) {
+		w.bucket.unreadable.Store(new(webKey))
+		w.watch()
+		time.Sleep(enough)
+		w.bucket.unreadable.Store(nil)
+		time.Sleep(enough)
+		w.wantStatus(web, 1, status.Ready)
+	})
+}
+
+func TestBucketThatCannotBeListedEndsWatchAndIsNoDeletion(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		time.AfterFunc(enough, func() { w.bucket.unlistable.Store(true) })
+		if err := w.runner().Watch(t.Context()); !errors.Is(err, errOutage) {
+			t.Errorf("got %v, want the bucket's error", err)
+		}
+		w.wantStatus(web, 1, status.Ready)
+	})
+}
