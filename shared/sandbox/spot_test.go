@@ -19,10 +19,14 @@ import (
 
 const spotToken = "made-up-token"
 
-func (c *cloud) spotAccount(account string) *elastigroup.ServiceOp {
+func (c *cloud) spotSession(account string) *session.Session {
 	config := spotinst.DefaultConfig().WithBaseURL(c.url).WithHTTPClient(c.http).
 		WithCredentials(credentials.NewStaticCredentials(spotToken, account))
-	return elastigroup.New(session.New(config))
+	return session.New(config)
+}
+
+func (c *cloud) spotAccount(account string) *elastigroup.ServiceOp {
+	return elastigroup.New(c.spotSession(account))
 }
 
 func (c *cloud) spot() *elastigroup.ServiceOp { return c.spotAccount("act-1") }
@@ -68,9 +72,11 @@ func (c *cloud) setImage(id, image string) {
 	succeed(c.t, c.updateGroup(id, &elastigroup.Group{Compute: &elastigroup.Compute{LaunchSpecification: launch}}))
 }
 
-func (c *cloud) images() []string {
-	return each(c.Spot().Groups()[0].Instances, func(i spot.Instance) string { return i.Image })
+func imagesOf(instances []spot.Instance) []string {
+	return each(instances, func(i spot.Instance) string { return i.Image })
 }
+
+func (c *cloud) images() []string { return imagesOf(c.Spot().Groups()[0].Instances) }
 
 // spotCode returns the error's code, and its field if it has one.
 func spotCode(err error) string {
