@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"slices"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -137,7 +138,27 @@ func (b *beanstalk) Follow(ctx context.Context, ref resource.Ref, op resource.Op
 	if err != nil {
 		return resource.Progress{}, err
 	}
-	return beanstalkMaintenance.follow(ctx, route, ref, op)
+	progress, err := beanstalkMaintenance.follow(ctx, route, ref, op)
+	if err != nil || progress.State != resource.Succeeded || op.Token != beanstalkMaintenance.finish.goal {
+		return progress, err
+	}
+	return b.redeployment(ctx, ref, op)
+}
+
+// redeployment follows the roll that Spot starts, if there are instances, when maintenance ends.
+func (b *beanstalk) redeployment(ctx context.Context, ref resource.Ref, op resource.Operation) (resource.Progress, error) {
+	rolls, err := b.Rolls(ctx, resource.RollRef{Ref: ref})
+	if err != nil {
+		return resource.Progress{}, err
+	}
+	rolls = slices.DeleteFunc(rolls, func(roll resource.Roll) bool {
+		return !roll.Running && roll.StartedAt.Before(op.StartedAt.Add(-settlingTime))
+	})
+	if len(rolls) == 0 {
+		return resource.Progress{State: resource.Succeeded, Percent: 100}, nil
+	}
+	latest := slices.MaxFunc(rolls, func(x, y resource.Roll) int { return x.StartedAt.Compare(y.StartedAt) })
+	return b.ReadRoll(ctx, resource.RollRef{Ref: ref, RollID: latest.ID, StartedAt: latest.StartedAt})
 }
 
 // Delete leaves it to Spot to hand the environment back to its own Auto Scaling group.

@@ -28,12 +28,15 @@ type call struct {
 }
 
 func TestRecordedCasesGiveTheVendorsRequests(t *testing.T) {
-	dirs := slices.Concat(must(filepath.Glob("testdata/eg-*")), must(filepath.Glob("testdata/ocean-*")))
-	equal(t, "cases", len(dirs), 10)
+	dirs := must(filepath.Glob("testdata/*-*"))
+	equal(t, "cases", len(dirs), 16)
 	for _, dir := range dirs {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			var want []call
 			succeed(t, json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "requests.json"))), &want))
+			if strings.HasPrefix(filepath.Base(dir), "mi-") { // The vendor deletes a managed instance's data.
+				want[len(want)-1].Body = parse(keepingData)
+			}
 			equal(t, "requests", effects(replay(t, dir)), effects(want))
 		})
 	}
@@ -42,7 +45,7 @@ func TestRecordedCasesGiveTheVendorsRequests(t *testing.T) {
 // replay creates, updates, rolls and deletes a case's resources, and returns the writes.
 func replay(t *testing.T, dir string) []call {
 	t.Helper()
-	wire := &recorder{next: open(t).Client().Transport}
+	wire := &recorder{next: importFrom{dir, open(t).Client().Transport}}
 	catalog, refs := catalogOver(wire), map[string]resource.Ref{}
 	var deletes []func()
 	for _, file := range must(filepath.Glob(filepath.Join(dir, "spec*.yaml"))) {
@@ -76,9 +79,9 @@ func replay(t *testing.T, dir string) []call {
 // applyThrough creates an object that has no id yet. Any other it updates, and rolls if it should.
 func applyThrough(t *testing.T, kind resource.Kind, ref resource.Ref, desired resource.Values) resource.Ref {
 	t.Helper()
-	if roller := kind.(resource.Roller); ref.ID == "" {
+	if roller, rolls := kind.(resource.Roller); ref.ID == "" {
 		ref, _ = createThrough(t, kind, desired)
-	} else if changes, _ := updateThrough(t, kind, &ref, desired); reachesInstances(changes) && roller.RollPolicy(desired) != nil {
+	} else if changes, _ := updateThrough(t, kind, &ref, desired); rolls && reachesInstances(changes) && roller.RollPolicy(desired) != nil {
 		r := rollOf(roller, ref)
 		r.Marker = uuid.NewString()
 		must(roller.StartRoll(t.Context(), r))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -76,6 +77,8 @@ func (m *managedInstance) ReadRoll(ctx context.Context, r resource.RollRef) (res
 		return resource.Progress{}, err
 	}
 	switch state := stateIn(status); {
+	case state == stateError && !recycled(status, r) && time.Since(r.StartedAt) < settlingTime:
+		return resource.Progress{Message: "Spot still shows the instance that was in error"}, nil
 	case state == stateError || state == statePaused:
 		return resource.Progress{State: resource.Failed, Message: "the status became " + state + " before a new instance was seen running"}, nil
 	case state != stateActive:
@@ -86,7 +89,7 @@ func (m *managedInstance) ReadRoll(ctx context.Context, r resource.RollRef) (res
 	return resource.Progress{State: resource.Succeeded, Percent: 100}, nil
 }
 
-// recycled tells the ACTIVE that ends a recycle from the one that came before it.
+// recycled tells the status at the end of a recycle from the one before it, which reads alike.
 func recycled(status resource.Document, r resource.RollRef) bool {
 	instance, launchedAt := textAt(status, "instanceId"), timeAt(status, "launchedAt")
 	old, underWay := strings.CutPrefix(r.RollID, recycleFrom)

@@ -126,7 +126,7 @@ func (s *mrScalar) document(properties resource.Values) resource.Document {
 	return doc
 }
 
-// Follow waits until a new scaler has a cluster, so that what depends on its id can go on.
+// Follow waits until a new scaler's cluster has started.
 func (s *mrScalar) Follow(ctx context.Context, ref resource.Ref, op resource.Operation) (resource.Progress, error) {
 	if op.Verb != resource.Creating {
 		return resource.Progress{State: resource.Succeeded, Percent: 100}, nil
@@ -139,11 +139,12 @@ func (s *mrScalar) Follow(ctx context.Context, ref resource.Ref, op resource.Ope
 	if err != nil {
 		return resource.Progress{}, err
 	}
-	broken := strings.EqualFold(textAt(cluster, "state"), "TERMINATED_WITH_ERRORS")
+	state := strings.ToUpper(textAt(cluster, "state"))
+	broken := state == "TERMINATED_WITH_ERRORS"
 	switch outputs := emrOutputs(cluster); {
 	case broken && ref.Properties.Block("provisioningTimeout").Text("timeoutAction") != "terminateAndRetry":
 		return resource.Progress{State: resource.Failed, Message: fmt.Sprintf("cluster %s terminated with errors", textAt(cluster, "id"))}, nil
-	case broken || outputs == nil:
+	case broken || outputs == nil || state == "STARTING" || state == "BOOTSTRAPPING":
 		return resource.Progress{Message: "waits for Spot to start the cluster"}, nil
 	default:
 		return resource.Progress{State: resource.Succeeded, Percent: 100, Outputs: outputs}, nil
