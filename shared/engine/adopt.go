@@ -1,14 +1,12 @@
 package engine
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
-	"github.com/specdrop/specdrop/shared/wake"
 )
 
 // adoption takes on an object that exists, without writing to its cloud.
@@ -97,6 +95,7 @@ func (p *pass) adopt(w *want, a *adoption) {
 	w.record.Unsettled = true
 	p.attach(w)
 	if a.owner != nil {
+		w.record.FormerOwner = a.owner.Name
 		p.state.TakeOver(w.record, a.claim, a.owner, a.offered)
 	}
 }
@@ -120,55 +119,4 @@ func (p *pass) attach(w *want) {
 			p.state.Touch(other)
 		}
 	}
-}
-
-// wakeFormerOwner lets a spec find out that it has less to delete.
-func (p *pass) wakeFormerOwner(ctx context.Context, a *adoption) error {
-	if a == nil || a.owner == nil {
-		return nil
-	}
-	return wake.Send(ctx, p.Platform.Queue, wake.Up{Spec: a.owner.Name}, 0)
-}
-
-// queueFor asks an owner to wake this spec when it lets go of an address.
-func (p *pass) queueFor(ctx context.Context, claim state.Claim) error {
-	fresh, err := p.store.AddWaiter(ctx, claim.Spec, state.Waiter{Spec: p.state.Name, Address: claim.Address})
-	if !fresh {
-		return err
-	}
-	// The owner may have let go a moment ago, or may not have heard that its file is gone.
-	return wake.Send(ctx, p.Platform.Queue, wake.Up{Spec: claim.Spec}, 0)
-}
-
-func (p *pass) wakeWaiters(ctx context.Context) error {
-	if len(p.state.Waiters) == 0 {
-		return nil
-	}
-	if err := p.save(ctx); err != nil {
-		return err
-	}
-	offered := map[state.Address]bool{}
-	for _, r := range p.state.Records() {
-		offered[r.Address] = offered[r.Address] || r.Offer != nil
-	}
-	woken := map[string]bool{}
-	for _, waiter := range p.state.Waiters {
-		if p.state.Owns(waiter.Address) && !offered[waiter.Address] {
-			continue
-		}
-		if !woken[waiter.Spec] {
-			if err := wake.Send(ctx, p.Platform.Queue, wake.Up{Spec: waiter.Spec}, 0); err != nil {
-				return err
-			}
-			woken[waiter.Spec] = true
-		}
-		if err := p.store.RemoveWaiter(ctx, p.state.Name, waiter); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func ownedBy(claim state.Claim) string {
-	return fmt.Sprintf("%q belongs to the spec %q", claim.Address.Name, claim.Spec)
 }

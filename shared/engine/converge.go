@@ -43,10 +43,7 @@ func (r *run) act(ctx context.Context, h *holdings, w *want, v verdict) ([]step,
 	if v.adoption != nil && len(missing) == 0 && v.action != refuse && v.action != awaitReads {
 		r.adopt(w, v.adoption)
 		r.moved = true
-		if err := r.save(ctx); err != nil {
-			return nil, err
-		}
-		return nil, r.wakeFormerOwner(ctx, v.adoption)
+		return nil, r.save(ctx)
 	}
 	if w.record == nil {
 		w.record = &state.Record{Address: w.address()}

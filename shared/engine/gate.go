@@ -152,21 +152,13 @@ func (p *pass) admit(ctx context.Context, pl *plan) error {
 		p.prepare(e)
 	}
 	head, next := p.head, p.head.Next
+	p.announce(head.InForce) // It may have ended in this very pass.
 	p.supersede(head.InForce, fmt.Sprintf("revision %d took over before it was done", next.Number))
 	pl.ID = planID(p.state.Name, next, nil)
 	next.Plan, next.Asked, next.Standing = &pl.Plan, nil, status.Standing{Phase: status.Applying, Message: "starting"}
 	head.InForce, head.Next = next, nil
 	if err := p.save(ctx); err != nil {
 		return err
-	}
-	woken := map[*state.Spec]bool{}
-	for _, e := range pl.entries {
-		if e.adoption != nil && !woken[e.adoption.owner] {
-			woken[e.adoption.owner] = true
-			if err := p.wakeFormerOwner(ctx, e.adoption); err != nil {
-				return err
-			}
-		}
 	}
 	if slices.ContainsFunc(pl.Changes, func(c status.Change) bool { return c.Action != status.Weaken }) {
 		return p.report(ctx) // The work may take a while.

@@ -60,7 +60,7 @@ func (e *Engine) makePass(ctx context.Context, name string, lease *state.Lease, 
 	if p.head.Newest() == nil && p.head.Rejected == nil {
 		return p.alarm, nil // There is no such spec, and never was.
 	}
-	for _, stage := range []func(context.Context) error{p.runCommands, p.drive, p.wakeWaiters, p.report} {
+	for _, stage := range []func(context.Context) error{p.runCommands, p.drive, p.wakeNeighbours, p.report} {
 		if err := stage(ctx); err != nil {
 			return alarm{}, err
 		}

@@ -34,6 +34,9 @@ type Record struct {
 	// Offer lets another spec take the object, which its owner no longer declares.
 	Offer *Offer `json:"offer,omitempty"`
 
+	// FormerOwner is the spec that the object was taken from, until that spec has been woken.
+	FormerOwner string `json:"formerOwner,omitempty"`
+
 	// Unsettled means that the object has to be compared with the spec, whatever Applied says.
 	Unsettled bool       `json:"unsettled,omitempty"`
 	Intent    *Intent    `json:"intent,omitempty"`
