@@ -1,4 +1,5 @@
 // Package command reads the JSON messages that tell specdrop to act on a spec.
+// One shape serves SNS, schedules, triggers and the CLI.
 package command
 
 import (
@@ -9,6 +10,7 @@ import (
 	"io"
 	"path"
 	"slices"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -16,91 +18,81 @@ import (
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
-type Action string
-
-const (
-	// Approve lets the plan named in Plan go ahead, once.
-	Approve Action = "approve"
-	// Retry tries failed content again.
-	Retry Action = "retry"
-	// Roll replaces a resource's instances, though nothing has changed.
-	Roll  Action = "roll"
-	Stop  Action = "stop"
-	Start Action = "start"
-	// Continue shifts the traffic of a blue/green deployment that waits for it.
-	Continue Action = "continue"
-)
-
-var actions = []string{string(Approve), string(Retry), string(Roll), string(Stop), string(Start), string(Continue)}
-
 // MaxBytes is the size of an SNS message.
 const MaxBytes = 256 << 10
-
-const maxIDBytes = 256
 
 type Command struct {
 	// ID makes the command take effect once, however often it is delivered.
 	ID     string `json:"id,omitempty"`
 	Action Action `json:"action"`
-	// Spec is a spec's name, or a glob over names.
-	Spec string `json:"spec"`
-	// Resource is a key in the spec, or a glob over keys.
+	// Spec and Resource are a spec's name and a key in it, or globs over those.
+	Spec     string `json:"spec,omitempty"`
 	Resource string `json:"resource,omitempty"`
-	Plan     string `json:"plan,omitempty"`
+
+	Min       *int     `json:"min,omitempty"`
+	Max       *int     `json:"max,omitempty"`
+	Desired   *int     `json:"desired,omitempty"`
+	By        *int     `json:"by,omitempty"`
+	ByPercent *float64 `json:"byPercent,omitempty"`
+	Reset     bool     `json:"reset,omitempty"`
+
+	// Values are config values as JSON, so that a number keeps its digits. Null removes one.
+	Values  map[string]json.RawMessage `json:"values,omitempty"`
+	Correct bool                       `json:"correct,omitempty"`
+	// To is the revision to roll back to.
+	To       int       `json:"to,omitempty"`
+	Schedule string    `json:"schedule,omitempty"`
+	Until    time.Time `json:"until,omitzero"`
+
+	Plan     string  `json:"plan,omitempty"`
+	Override []Guard `json:"override,omitempty"`
+	Reason   string  `json:"reason,omitempty"`
 }
 
-// Parse reads and checks one command.
+// Guard is something that an approval can override.
+type Guard string
+
+const (
+	Freeze Guard = "freeze"
+	Alarms Guard = "alarms"
+)
+
+// Parse reads and checks one command. Even with an error it gives what it
+// could read, so that the refusal can name the id and the spec.
 func Parse(message []byte) (Command, error) {
+	var c Command
 	if len(message) > MaxBytes {
-		return Command{}, fmt.Errorf("a command is at most %d KiB", MaxBytes>>10)
+		return c, fmt.Errorf("a command is at most %d KiB", MaxBytes>>10)
 	}
 	message, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), message)
 	if err != nil {
-		return Command{}, fmt.Errorf("a command is text: %w", err)
+		return c, fmt.Errorf("a command is text: %w", err)
 	}
 	// An unknown action explains unknown fields better than they do.
-	var c Command
 	if json.Unmarshal(message, &c) == nil {
-		if err := c.checkAction(); err != nil {
-			return Command{}, err
+		if err := c.Action.check(); err != nil {
+			return c, err
 		}
 	}
 	decoder := json.NewDecoder(bytes.NewReader(message))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&c); err != nil {
-		return Command{}, fmt.Errorf("a command is a JSON object with action and spec: %w", err)
+		return c, explainJSON(err)
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return Command{}, errors.New("a message holds one command, but more text follows it")
+		return c, errors.New("a message holds one command, but more text follows it")
 	}
 	return c, c.Check()
 }
 
-func (c Command) checkAction() error {
-	if slices.Contains(actions, string(c.Action)) {
-		return nil
+func explainJSON(err error) error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
 	}
-	return fmt.Errorf("action %.80q is not one of %q%s", c.Action, actions, resource.Suggest(string(c.Action), actions))
-}
-
-func (c Command) Check() error {
-	switch {
-	case c.checkAction() != nil:
-		return c.checkAction()
-	case c.Spec == "":
-		return errors.New(`"spec" is required`)
-	case len(c.ID) > maxIDBytes:
-		return fmt.Errorf(`"id" is at most %d bytes`, maxIDBytes)
-	case c.Action == Approve && c.Plan == "":
-		return errors.New(`approve needs "plan": the id in the spec's status`)
-	case c.Resource == "" && (c.Action == Roll || c.Action == Stop || c.Action == Start):
-		return fmt.Errorf(`%s needs "resource": a key in the spec, or a glob`, c.Action)
-	case c.Resource != "" && (c.Action == Approve || c.Action == Retry):
-		return fmt.Errorf(`%s is for a whole spec, and takes no "resource"`, c.Action)
-	case c.Action != Approve && c.Plan != "":
-		return fmt.Errorf(`%s takes no "plan"`, c.Action)
+	if _, ok := errors.AsType[*time.ParseError](err); ok {
+		return errors.New(`"until" must be a time with its zone, such as 2027-01-04T07:00:00Z`)
 	}
-	return nil
+	return fmt.Errorf("a command is a JSON object with action and spec: %w", err)
 }
 
 // Specs picks the specs that the command is for.

@@ -23,6 +23,9 @@ type Platform struct {
 	Queue    Queue
 	Notifier Notifier
 	Secrets  Secrets
+	LookUps  LookUps
+	// Scheduler is nil where the queue's own timers are enough.
+	Scheduler Scheduler
 }
 
 // Bucket holds what users drop and the status files written back to them.
@@ -96,4 +99,44 @@ type Secrets interface {
 type Secret struct {
 	Value     string
 	VersionID string
+}
+
+// LookUps reads the parameters and secrets that specs ask for. It never gives out specdrop's own credentials.
+type LookUps interface {
+	// Read fails with ErrNotFound or ErrDenied when asking again would not help.
+	Read(ctx context.Context, l LookUp) (Found, error)
+}
+
+// ErrDenied means that specs may not read that.
+var ErrDenied = errors.New("not allowed")
+
+type LookUpSource string
+
+const (
+	Parameter     LookUpSource = "parameter"
+	ManagedSecret LookUpSource = "secret"
+)
+
+type LookUp struct {
+	Source LookUpSource `json:"source"`
+	Name   string       `json:"name"`
+	// Region is empty for specdrop's own.
+	Region string `json:"region,omitempty"`
+	// Version pins a parameter's number or a secret's version id, and Stage a secret's label.
+	Version string `json:"version,omitempty"`
+	Stage   string `json:"stage,omitempty"`
+}
+
+type Found struct {
+	Value   string
+	Version string
+	// Secret is set for every secret, and for a SecureString parameter.
+	Secret bool
+}
+
+// Scheduler wakes a spec at a time that may be far off. It keeps one such time for each spec.
+type Scheduler interface {
+	Set(ctx context.Context, spec string, at time.Time) error
+	// Remove succeeds when there is none.
+	Remove(ctx context.Context, spec string) error
 }

@@ -41,6 +41,8 @@ type RollRef struct {
 	Policy Values
 	// Commanded rolls even what is up to date.
 	Commanded bool
+	// IgnoreAlarms asks that the service's own alarms do not stop the roll: it is a rollback or an urgent fix.
+	IgnoreAlarms bool
 	// Marker is a UUID for this one start, for APIs that can note it on the roll.
 	Marker string
 	// RollID and StartedAt are set for ReadRoll and StopRoll.

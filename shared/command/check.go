@@ -1,0 +1,95 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+)
+
+const (
+	MaxIDBytes     = 256
+	maxReasonBytes = 1000
+	maxSize        = 1_000_000
+)
+
+// Check finds the first thing that is wrong with the command, whatever spec it meets.
+func (c Command) Check() error {
+	if err := c.CheckAction(); err != nil {
+		return err
+	}
+	if c.Spec == "" {
+		return errors.New(`"spec" is required`)
+	}
+	return nil
+}
+
+// CheckAction is Check for a schedule's or a trigger's command, which names no spec.
+func (c Command) CheckAction() error {
+	if err := c.Action.check(); err != nil {
+		return err
+	}
+	shape, given := shapes[c.Action], c.given()
+	for _, field := range shape.needs {
+		if !given[field] {
+			return fmt.Errorf("%s needs %q", c.Action, field)
+		}
+	}
+	for _, field := range slices.Sorted(maps.Keys(given)) {
+		if given[field] && !slices.Contains(shape.needs, field) && !slices.Contains(shape.alsoTake, field) {
+			return fmt.Errorf("%s takes no %q", c.Action, field)
+		}
+	}
+	switch {
+	case len(c.ID) > MaxIDBytes:
+		return fmt.Errorf(`"id" is at most %d bytes`, MaxIDBytes)
+	case len(c.Reason) > maxReasonBytes:
+		return fmt.Errorf(`"reason" is at most %d bytes`, maxReasonBytes)
+	case c.To < 0:
+		return errors.New(`"to" is the number of a revision`)
+	case slices.ContainsFunc(c.Override, func(g Guard) bool { return g != Freeze && g != Alarms }):
+		return fmt.Errorf(`"override" lists %q, %q or both`, Freeze, Alarms)
+	case len(c.Override) > 0 && c.Reason == "":
+		return errors.New(`an override needs a "reason", for the history`)
+	case c.Action == Scale:
+		return c.checkScale()
+	}
+	return nil
+}
+
+// given leaves out id, action, spec and reason, which every action takes.
+func (c Command) given() map[string]bool {
+	return map[string]bool{
+		"resource": c.Resource != "", "min": c.Min != nil, "max": c.Max != nil, "desired": c.Desired != nil,
+		"by": c.By != nil, "byPercent": c.ByPercent != nil, "reset": c.Reset, "values": len(c.Values) > 0,
+		"correct": c.Correct, "to": c.To != 0, "schedule": c.Schedule != "", "until": !c.Until.IsZero(),
+		"plan": c.Plan != "", "override": len(c.Override) > 0,
+	}
+}
+
+func (c Command) checkScale() error {
+	ways := 0
+	for _, used := range []bool{c.Min != nil || c.Max != nil || c.Desired != nil, c.By != nil, c.ByPercent != nil, c.Reset} {
+		if used {
+			ways++
+		}
+	}
+	if ways != 1 {
+		return errors.New(`scale takes any of "min", "max" and "desired"; or "by"; or "byPercent"; or "reset"`)
+	}
+	if c.By != nil && math.Abs(float64(*c.By)) > maxSize || c.ByPercent != nil && !(math.Abs(*c.ByPercent) <= maxSize) {
+		return fmt.Errorf("a step is at most %d either way", maxSize)
+	}
+	low := 0
+	for _, size := range []*int{c.Min, c.Desired, c.Max} {
+		if size == nil {
+			continue
+		}
+		if *size < low || *size > maxSize {
+			return fmt.Errorf(`sizes must keep 0 <= "min" <= "desired" <= "max" <= %d`, maxSize)
+		}
+		low = *size
+	}
+	return nil
+}
