@@ -53,12 +53,13 @@ func (w Worker) Handle(ctx context.Context, event events.SQSEvent) (events.SQSEv
 
 // merged is the one wake-up that does the work of several. A plain one always counts, and of timers only the latest can.
 func merged(ups []wake.Up, indexes []int) wake.Up {
-	up := ups[indexes[0]]
+	up, plain := ups[indexes[0]], false
 	for _, i := range indexes {
-		if ups[i].Timer == 0 {
-			return ups[i]
-		}
-		up.Timer = max(up.Timer, ups[i].Timer)
+		plain = plain || ups[i].Timer == 0
+		up.Timer, up.Sweep = max(up.Timer, ups[i].Timer), up.Sweep || ups[i].Sweep
+	}
+	if plain {
+		up.Timer = 0
 	}
 	return up
 }

@@ -2,9 +2,11 @@ package state
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
@@ -15,15 +17,30 @@ import (
 // commandMemory outlasts the 14 days that SQS can keep a message.
 const commandMemory = 15 * 24 * time.Hour
 
-// PendingCommand has been recorded for a spec, and has not been carried out.
-type PendingCommand struct {
+// Request is a command, or a message for the spec's triggers, which then has only the command's ID.
+type Request struct {
 	command.Command
-	key platform.Key
+	Cue *Cue `json:"cue,omitempty"`
+	// Refusal is set if the command was refused on its way in, and is here only to be told of.
+	Refusal string `json:"refusal,omitempty"`
+	// Origin names the spec's own schedule or trigger that made the command.
+	Origin    string `json:"origin,omitempty"`
+	Scheduled bool   `json:"scheduled,omitempty"`
 }
 
-func (p *PendingCommand) load(data []byte) (err error) {
-	p.Command, err = unseal[command.Command](data)
-	return err
+// Cue is an alarm's change of state, or any JSON message on a topic.
+type Cue struct {
+	ID      string          `json:"-"`
+	Topic   string          `json:"topic,omitempty"`
+	Alarm   string          `json:"alarm,omitempty"`
+	State   string          `json:"state,omitempty"`
+	Message json.RawMessage `json:"message"`
+}
+
+// PendingCommand has been recorded for a spec, and has not been carried out.
+type PendingCommand struct {
+	Request
+	key platform.Key
 }
 
 // receipt remembers a command's id, and holds its outcome once there is one.
@@ -39,27 +56,48 @@ func receiptKey(id, spec string) platform.Key {
 	return platform.Key{Partition: "command#" + id, Sort: spec}
 }
 
-// RecordCommand queues a command for one spec, unless its id has been seen there.
-func (s *Store) RecordCommand(ctx context.Context, spec string, c command.Command, now time.Time) (fresh bool, err error) {
-	seen := receiptOp(c.ID, spec, receipt{}, now)
+// RecordCommand queues a request for one spec in the order of at, unless its id has been seen there.
+func (s *Store) RecordCommand(ctx context.Context, spec string, r Request, at time.Time) (fresh bool, err error) {
+	seen := receiptOp(r.ID, spec, receipt{}, time.Now())
 	seen.If = platform.Absent()
-	queued := platform.Op{Key: specKey(spec, fmt.Sprintf("command#%020d#%s", now.UnixNano(), c.ID)), Data: seal(c)}
-	err = s.items.Write(ctx, seen, queued)
+	err = s.items.Write(ctx, seen, platform.Op{Key: commandKey(spec, r.ID, at), Data: seal(r)})
 	if errors.Is(err, platform.ErrConflict) {
 		return false, nil
 	}
 	if err != nil {
-		return false, fmt.Errorf("recording command %q: %w", c.ID, err)
+		return false, fmt.Errorf("recording command %q: %w", r.ID, err)
 	}
 	return true, nil
 }
 
+func commandKey(spec, id string, at time.Time) platform.Key {
+	return specKey(spec, fmt.Sprintf("command#%020d#%s", at.UnixNano(), id))
+}
+
+// AddCommand is RecordCommand for the worker that holds the spec.
+func (s *Spec) AddCommand(ctx context.Context, r Request, at time.Time) error {
+	fresh, err := s.store.RecordCommand(ctx, s.Name, r, at)
+	if fresh {
+		s.Commands = append(slices.Clone(s.Commands), PendingCommand{Request: r, key: commandKey(s.Name, r.ID, at)})
+		slices.SortFunc(s.Commands, func(a, b PendingCommand) int { return strings.Compare(a.key.Sort, b.key.Sort) })
+	}
+	return err
+}
+
+// RecordedAt is the command's place in the order.
+func (c PendingCommand) RecordedAt() time.Time {
+	var nanos int64
+	_, _ = fmt.Sscanf(c.key.Sort, "command#%20d", &nanos) // commandKey wrote it.
+	return time.Unix(0, nanos)
+}
+
 // FinishCommand is Save, with the command's removal in the same transaction as its effect on the head.
-func (s *Spec) FinishCommand(ctx context.Context, lease *Lease, c PendingCommand, outcome status.Event) error {
+// A cue has no outcome of its own.
+func (s *Spec) FinishCommand(ctx context.Context, lease *Lease, c PendingCommand, outcome *status.Event) error {
 	s.Commands = slices.DeleteFunc(slices.Clone(s.Commands), func(other PendingCommand) bool { return other.key == c.key })
 	return s.save(ctx, lease, true,
 		platform.Op{Action: platform.Delete, Key: c.key},
-		receiptOp(c.ID, s.Name, receipt{Outcome: &outcome}, outcome.Time))
+		receiptOp(c.ID, s.Name, receipt{Outcome: outcome}, time.Now()))
 }
 
 // CommandOutcome is nil until the command has been carried out or refused.

@@ -30,6 +30,9 @@ type Head struct {
 	// DeletedAt is when an object was last deleted. Reads may show it for a while after.
 	DeletedAt time.Time `json:"deletedAt,omitzero"`
 
+	// Subjects are what the spec is listed as a listener for, sorted.
+	Subjects []Subject `json:"subjects,omitempty"`
+
 	// Outbox holds events until they are published.
 	Outbox    []status.Event `json:"outbox,omitempty"`
 	UpdatedAt time.Time      `json:"updatedAt,omitzero"`

@@ -32,9 +32,20 @@ func (s *Store) AppendHistory(ctx context.Context, events []status.Event) error 
 	return nil
 }
 
-// History gives a spec's latest events, newest first.
-func (s *Store) History(ctx context.Context, spec string, limit int) ([]status.Event, error) {
-	items, err := s.items.List(ctx, platform.Range{Partition: historyKey(spec, 0).Partition, Reverse: true, Limit: limit})
+// AppendStrayRefusal keeps, for a while, a refusal that concerns no spec. Its Sequence is its time in microseconds.
+func (s *Store) AppendStrayRefusal(ctx context.Context, e status.Event) error {
+	key := historyKey("", e.Sequence)
+	key.Sort += "#" + e.Command.ID
+	return s.items.Write(ctx, platform.Op{Key: key, Data: seal(e), Expires: e.Time.Add(commandMemory)})
+}
+
+// History gives a page of a spec's events, newest first: those before a sequence number, or with 0 the latest.
+func (s *Store) History(ctx context.Context, spec string, before, limit int) ([]status.Event, error) {
+	page := platform.Range{Partition: historyKey(spec, 0).Partition, Reverse: true, Limit: limit}
+	if before > 0 {
+		page.After = historyKey(spec, before).Sort
+	}
+	items, err := s.items.List(ctx, page)
 	if err != nil {
 		return nil, fmt.Errorf("reading the history of %q: %w", spec, err)
 	}

@@ -75,7 +75,7 @@ func (s *Spec) load(ctx context.Context, item platform.Item) (err error) {
 		return s.loadRecord(ctx, item.Data)
 	case "command":
 		pending := PendingCommand{key: item.Key}
-		err = pending.load(item.Data)
+		pending.Request, err = unseal[Request](item.Data)
 		s.Commands = append(s.Commands, pending)
 	case "waiter":
 		var waiter Waiter

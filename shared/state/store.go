@@ -10,12 +10,15 @@
 //	specs            <name>              the index of specs
 //	claim#<hash>     owner               the spec that owns an Address
 //	command#<id>     <name>              that a command was seen, and its outcome
-//	history#<name>   <sequence>          status.Event
+//	history#<name>   <sequence>          status.Event; with no name, refusals that concern no spec
+//	listener#<hash>  <name>              that a spec listens for an alarm, a topic or an object
+//	key              hash                the key that looked-up secrets are hashed with
 //	throttle         <cloud>/<account>   when that account may be called again
 package state
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -137,14 +140,31 @@ func unpack[T any](ctx context.Context, s *Store, p parcel) (value T, err error)
 const specIndex = "specs"
 
 // Specs names every spec that the worker has seen, deleted ones included.
-func (s *Store) Specs(ctx context.Context) ([]string, error) {
-	items, err := s.items.List(ctx, platform.Range{Partition: specIndex})
+func (s *Store) Specs(ctx context.Context) ([]string, error) { return s.sortKeys(ctx, specIndex) }
+
+func (s *Store) sortKeys(ctx context.Context, partition string) ([]string, error) {
+	items, err := s.items.List(ctx, platform.Range{Partition: partition})
 	if err != nil {
-		return nil, fmt.Errorf("listing specs: %w", err)
+		return nil, fmt.Errorf("listing %q: %w", partition, err)
 	}
 	names := make([]string, len(items))
 	for i, item := range items {
 		names[i] = item.Key.Sort
 	}
 	return names, nil
+}
+
+// HashKey gives the installation's key for hashing secrets, making it on first use.
+func (s *Store) HashKey(ctx context.Context) ([]byte, error) {
+	at := platform.Key{Partition: "key", Sort: "hash"}
+	for {
+		key, data, err := read[string](ctx, s, at)
+		if err != nil || data != nil {
+			return []byte(key), err
+		}
+		err = s.items.Write(ctx, platform.Op{Key: at, Data: seal(rand.Text() + rand.Text()), If: platform.Absent()})
+		if err != nil && !errors.Is(err, platform.ErrConflict) {
+			return nil, fmt.Errorf("storing the hash key: %w", err)
+		}
+	}
 }

@@ -1,8 +1,14 @@
 package status
 
-import "time"
+import (
+	"encoding/json"
+	"fmt"
+	"time"
 
-// Event is a change of phase, or a command's outcome. It goes to the results
+	"github.com/specdrop/specdrop/shared/platform"
+)
+
+// Event is a change of phase, a command's outcome, or news of drift. It goes to the results
 // topic at least once, and into the spec's history.
 type Event struct {
 	Format int    `json:"format"`
@@ -16,13 +22,24 @@ type Event struct {
 	Message  string    `json:"message"`
 	Source   Source    `json:"source,omitzero"`
 	PlanID   string    `json:"planId,omitempty"`
-	Command  *Command  `json:"command,omitempty"`
+	// Cause is the id of the command that made the revision, if no upload did.
+	Cause string `json:"cause,omitempty"`
+	// Changes are the first few of the plan, when a revision starts or waits to.
+	Changes []Change `json:"changes,omitempty"`
+	// Drift is set, with no phase, when what differs from the spec has changed.
+	Drift   bool     `json:"drift,omitempty"`
+	Command *Command `json:"command,omitempty"`
 }
 
 type Command struct {
 	ID      string  `json:"id"`
 	Action  string  `json:"action"`
 	Outcome Outcome `json:"outcome"`
+	// Origin names the spec's own schedule or trigger that made the command.
+	Origin string `json:"origin,omitempty"`
+	// Override and Reason are the sender's.
+	Override []string `json:"override,omitempty"`
+	Reason   string   `json:"reason,omitempty"`
 }
 
 type Outcome string
@@ -33,3 +50,27 @@ const (
 	// Unsuccessful is for a command that was carried out, and ended badly.
 	Unsuccessful Outcome = "failed"
 )
+
+// Headline says in a word or two what the event is.
+func (e Event) Headline() string {
+	switch {
+	case e.Command != nil:
+		return fmt.Sprintf("%s %s", e.Command.Action, e.Command.Outcome)
+	case e.Drift:
+		return "drift"
+	}
+	return string(e.Phase)
+}
+
+// Notice is the event as the results topic carries it, with attributes to filter by.
+func (e Event) Notice() platform.Notice {
+	body, _ := json.Marshal(e) // It holds only text, numbers and a time.
+	attributes := map[string]string{"spec": e.Spec, "phase": string(e.Phase), "reason": string(e.Reason)}
+	if c := e.Command; c != nil {
+		attributes["action"], attributes["outcome"] = c.Action, string(c.Outcome)
+	}
+	if e.Drift {
+		attributes["drift"] = "true"
+	}
+	return platform.Notice{Subject: e.Headline() + ": " + e.Spec, Body: string(body), Attributes: attributes}
+}

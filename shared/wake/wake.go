@@ -17,6 +17,8 @@ type Up struct {
 	Spec string `json:"spec"`
 	// Timer numbers the wake-ups that the worker sends itself, so that only the latest counts.
 	Timer int `json:"timer,omitempty"`
+	// Sweep also asks for a check for drift.
+	Sweep bool `json:"sweep,omitempty"`
 }
 
 // unsendable escapes the two characters that a key may hold, JSON leaves as they are, and SQS refuses.
