@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	stateFolder   = ".specdrop"
-	blobsFolder   = "blobs"
-	secretsFolder = "secrets"
+	stateFolder      = ".specdrop"
+	blobsFolder      = "blobs"
+	secretsFolder    = "secrets"
+	parametersFolder = "parameters"
 )
 
 // ErrRunning means that another runner holds the folder.
@@ -28,8 +29,9 @@ var ErrRunning = errors.New("another `specdrop run` is using this folder")
 type Platform struct {
 	platform.Platform
 
-	dir   string
-	queue queue
+	dir     string
+	queue   queue
+	lookUps *lookUps
 }
 
 // Open prepares the state inside dir, which must exist.
@@ -46,14 +48,16 @@ func Open(dir string) (*Platform, error) {
 	if err := db.create(context.Background()); err != nil {
 		return nil, fmt.Errorf("open the state in %s: %w", state, err)
 	}
-	p := &Platform{dir: dir, queue: queue{db}}
+	stored := secrets{folder: filepath.Join(state, secretsFolder)}
+	p := &Platform{dir: dir, queue: queue{db}, lookUps: &lookUps{secrets: stored.folder, parameters: filepath.Join(state, parametersFolder)}}
 	p.Platform = platform.Platform{
 		Bucket:   bucket{dir: dir},
 		Blobs:    blobs{folder: filepath.Join(state, blobsFolder)},
 		Store:    store{db},
 		Queue:    p.queue,
 		Notifier: notifier{folder: state},
-		Secrets:  secrets{folder: filepath.Join(state, secretsFolder)},
+		Secrets:  stored,
+		LookUps:  p.lookUps,
 	}
 	return p, nil
 }
@@ -64,7 +68,7 @@ func makeStateFolders(dir string) error {
 		return err
 	}
 	defer root.Close()
-	for _, name := range []string{blobsFolder, secretsFolder} {
+	for _, name := range []string{blobsFolder, secretsFolder, parametersFolder} {
 		if err := makeFolders(root, stateFolder+"/"+name, privateFolder); err != nil {
 			return err
 		}

@@ -65,15 +65,18 @@ func TestContract(t *testing.T) {
 	platformtest.Run(t, platformtest.VirtualTime, func(t *testing.T) platformtest.Fixture {
 		t.Helper()
 		p, edited := open(t, t.TempDir()), time.Now()
+		edit := func(name, value string) {
+			writeFile(t, p.statePath(name), value+"\r\n")
+			edited = edited.Add(time.Minute)
+			must(t, os.Chtimes(p.statePath(name), edited, edited))
+		}
 		return platformtest.Fixture{
-			Platform:    p.Platform,
-			Notices:     func() []platform.Notice { return readNotices(t, p.statePath("results.jsonl")) },
-			ReplaceBlob: func(address string, data []byte) { writeFile(t, p.statePath("blobs/"+address), string(data)) },
-			SetSecret: func(id, value string) {
-				writeFile(t, p.statePath("secrets/"+id), value+"\r\n")
-				edited = edited.Add(time.Minute)
-				must(t, os.Chtimes(p.statePath("secrets/"+id), edited, edited))
-			},
+			Platform:        p.Platform,
+			Notices:         func() []platform.Notice { return readNotices(t, p.statePath("results.jsonl")) },
+			ReplaceBlob:     func(address string, data []byte) { writeFile(t, p.statePath("blobs/"+address), string(data)) },
+			SetSecret:       func(id, value string) { edit("secrets/"+id, value) },
+			SetParameter:    func(name, value string, _ bool) { edit("parameters/"+name, value) },
+			PlainParameters: true,
 		}
 	})
 }

@@ -4,9 +4,7 @@ package memory
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -20,14 +18,14 @@ type Platform struct {
 
 	queue    *queue
 	notifier *notifier
-	secrets  *secrets
+	vault    *vault
 }
 
 func New() *Platform {
 	p := &Platform{
 		queue:    &queue{},
 		notifier: &notifier{},
-		secrets:  &secrets{byID: map[string]platform.Secret{}},
+		vault:    &vault{versions: map[entry][]platform.Found{}},
 	}
 	p.Platform = platform.Platform{
 		Bucket:   &bucket{objects: map[string]object{}},
@@ -35,7 +33,8 @@ func New() *Platform {
 		Store:    &store{partitions: map[string]map[string]item{}},
 		Queue:    p.queue,
 		Notifier: p.notifier,
-		Secrets:  p.secrets,
+		Secrets:  p.vault,
+		LookUps:  p.vault,
 	}
 	return p
 }
@@ -45,14 +44,6 @@ func (p *Platform) Notices() []platform.Notice {
 	p.notifier.mu.Lock()
 	defer p.notifier.mu.Unlock()
 	return slices.Clone(p.notifier.published)
-}
-
-// SetSecret stores a new version of a secret.
-func (p *Platform) SetSecret(id, value string) {
-	p.secrets.mu.Lock()
-	defer p.secrets.mu.Unlock()
-	p.secrets.versions++
-	p.secrets.byID[id] = platform.Secret{Value: value, VersionID: "v" + strconv.Itoa(p.secrets.versions)}
 }
 
 // NextDue tells when the earliest message becomes visible, which may be in the
@@ -93,22 +84,4 @@ func (n *notifier) Publish(ctx context.Context, notice platform.Notice) error {
 	defer n.mu.Unlock()
 	n.published = append(n.published, notice)
 	return nil
-}
-
-type secrets struct {
-	guard
-	byID     map[string]platform.Secret
-	versions int
-}
-
-func (s *secrets) Get(ctx context.Context, id string) (platform.Secret, error) {
-	if err := s.lock(ctx); err != nil {
-		return platform.Secret{}, err
-	}
-	defer s.mu.Unlock()
-	secret, ok := s.byID[id]
-	if !ok {
-		return platform.Secret{}, fmt.Errorf("secret %q: %w", id, platform.ErrNotFound)
-	}
-	return secret, nil
 }

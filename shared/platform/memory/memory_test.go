@@ -12,12 +12,16 @@ import (
 
 func TestContract(t *testing.T) {
 	platformtest.Run(t, platformtest.VirtualTime, func(*testing.T) platformtest.Fixture {
-		p := New()
+		p, scheduler := New(), NewScheduler()
+		p.Scheduler = scheduler
 		return platformtest.Fixture{
-			Platform:    p.Platform,
-			Notices:     p.Notices,
-			SetSecret:   p.SetSecret,
-			ReplaceBlob: func(address string, data []byte) { p.Blobs.(*blobs).byAddress[address] = data },
+			SetParameter:  p.SetParameter,
+			KeepsVersions: true,
+			ScheduledAt:   scheduler.At,
+			Platform:      p.Platform,
+			Notices:       p.Notices,
+			SetSecret:     p.SetSecret,
+			ReplaceBlob:   func(address string, data []byte) { p.Blobs.(*blobs).byAddress[address] = data },
 		}
 	})
 }

@@ -99,8 +99,7 @@ func noticesAreChecked(s suite) {
 }
 
 func secretsAreVersioned(s suite) {
-	// The name is the test's own, since fixtures may share one account.
-	id := "team/spot-token-" + strconv.FormatInt(time.Now().UnixNano(), 10)
+	id := ownName("team/spot-token")
 	read := func() platform.Secret {
 		secret, err := s.Secrets.Get(s.ctx, id)
 		s.must(err)
@@ -134,6 +133,7 @@ func endedContextStopsCalls(s suite) {
 		"Queue.Receive":     errorOf(s.Queue.Receive(ctx, 1, time.Second)),
 		"Queue.Acknowledge": s.Queue.Acknowledge(ctx, platform.Message{Receipt: "00"}),
 		"Notifier.Publish":  s.Notifier.Publish(ctx, platform.Notice{Body: "x"}),
+		"LookUps.Read":      errorOf(s.LookUps.Read(ctx, platform.LookUp{Source: platform.Parameter, Name: "a"})),
 		"Secrets.Get":       errorOf(s.Secrets.Get(ctx, "a")),
 	} {
 		s.failsWith(name, err, context.Canceled)

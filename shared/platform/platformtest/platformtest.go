@@ -6,6 +6,7 @@ import (
 	"errors"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -17,8 +18,15 @@ import (
 type Fixture struct {
 	platform.Platform
 	// Notices returns what was published, oldest first. A test calls it once.
-	Notices   func() []platform.Notice
-	SetSecret func(id, value string)
+	Notices      func() []platform.Notice
+	SetSecret    func(id, value string)
+	SetParameter func(name, value string, secure bool)
+	// KeepsVersions is set where a secret's or a parameter's earlier values can still be read.
+	KeepsVersions bool
+	// PlainParameters is set where no parameter can be secure.
+	PlainParameters bool
+	// ScheduledAt tells when the Scheduler will wake a spec. It is nil where there is no Scheduler.
+	ScheduledAt func(spec string) (time.Time, bool)
 	// ReplaceBlob changes what is stored at an address.
 	ReplaceBlob func(address string, data []byte)
 }
@@ -35,7 +43,7 @@ const (
 // Run holds a platform to the contract. It calls open once for each test.
 func Run(t *testing.T, clock Clock, open func(*testing.T) Fixture) {
 	t.Helper()
-	for _, group := range [][]behaviour{bucketBehaviours, storeBehaviours, queueBehaviours, otherBehaviours} {
+	for _, group := range [][]behaviour{bucketBehaviours, storeBehaviours, queueBehaviours, lookUpBehaviours, schedulerBehaviours, otherBehaviours} {
 		for _, b := range group {
 			t.Run(b.name, func(t *testing.T) {
 				test := func(t *testing.T) {
