@@ -22,12 +22,13 @@ import (
 
 const (
 	Region   = "us-east-1"
+	Account  = "123456789012"
 	dummyKey = "testing"
 )
 
 var motoAddress = regexp.MustCompile(`Running on (http://127\.0\.0\.1:\d+)\D`)
 
-// Moto stands in for S3, DynamoDB, SQS, SNS and Secrets Manager.
+// Moto stands in for S3, DynamoDB, SQS, SNS, SSM and Secrets Manager, and keeps schedules that never fire.
 type Moto struct {
 	URL string
 }

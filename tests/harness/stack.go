@@ -37,11 +37,14 @@ func (m *Moto) Provision(tb testing.TB) Stack {
 	name := "specdrop-" + strings.ToLower(rand.Text())
 	resultsQueue := createQueue(tb, cfg, name+"-results")
 	settings := aws.Settings{
-		Bucket:       createBucket(tb, cfg, name),
-		StateBucket:  createBucket(tb, cfg, name+"-state"),
-		Table:        createTable(tb, cfg, name),
-		QueueURL:     createQueue(tb, cfg, name),
-		ResultsTopic: createTopic(tb, cfg, name, resultsQueue),
+		Bucket:         createBucket(tb, cfg, name),
+		StateBucket:    createBucket(tb, cfg, name+"-state"),
+		Table:          createTable(tb, cfg, name),
+		QueueURL:       createQueue(tb, cfg, name),
+		ResultsTopic:   createTopic(tb, cfg, name, resultsQueue),
+		ScheduleGroup:  createScheduleGroup(tb, cfg, name),
+		ScheduleTarget: "arn:aws:lambda:" + Region + ":" + Account + ":function:" + name,
+		ScheduleRole:   "arn:aws:iam::" + Account + ":role/" + name,
 	}
 	services, err := aws.New(cfg, settings)
 	must(tb, err)

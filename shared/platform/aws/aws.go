@@ -1,4 +1,4 @@
-// Package aws runs specdrop on S3, DynamoDB, SQS, SNS and Secrets Manager.
+// Package aws runs specdrop on S3, DynamoDB, SQS, SNS, EventBridge Scheduler, SSM and Secrets Manager.
 // A function that calls only some of the constructors links only those clients.
 package aws
 
@@ -19,11 +19,34 @@ const (
 	EnvTable        = "SPECDROP_TABLE"
 	EnvQueueURL     = "SPECDROP_QUEUE_URL"
 	EnvResultsTopic = "SPECDROP_RESULTS_TOPIC"
+
+	EnvCommandTopic  = "SPECDROP_COMMAND_TOPIC"
+	EnvApprovalTopic = "SPECDROP_APPROVAL_TOPIC"
+	EnvEventsTopic   = "SPECDROP_EVENTS_TOPIC"
+	EnvExtraTopics   = "SPECDROP_EXTRA_TOPICS"
+
+	EnvScheduleGroup  = "SPECDROP_SCHEDULE_GROUP"
+	EnvScheduleTarget = "SPECDROP_SCHEDULE_TARGET"
+	EnvScheduleRole   = "SPECDROP_SCHEDULE_ROLE"
+
+	EnvSpotSecret = "SPECDROP_SPOT_SECRET"
+	EnvGCPSecret  = "SPECDROP_GCP_SECRET"
 )
 
-// Settings name one installation's resources. ResultsTopic is an ARN.
+// Settings name one installation's resources. Topics, the schedules' target and their role are ARNs.
 type Settings struct {
 	Bucket, StateBucket, Table, QueueURL, ResultsTopic string
+	CommandTopic, ApprovalTopic, EventsTopic           string
+	// ExtraTopics is separated by commas.
+	ExtraTopics                                 string
+	ScheduleGroup, ScheduleTarget, ScheduleRole string
+	// SpotSecret and GCPSecret are specdrop's own credentials, which no spec may look up.
+	SpotSecret, GCPSecret string
+}
+
+// ListenedTopics are those that can only wake specs and fire their triggers.
+func (s Settings) ListenedTopics() []string {
+	return strings.Fields(s.EventsTopic + " " + strings.ReplaceAll(s.ExtraTopics, ",", " "))
 }
 
 func SettingsFromEnv(getenv func(string) string) Settings {
@@ -38,7 +61,9 @@ func SettingsFromEnv(getenv func(string) string) Settings {
 func (s Settings) Env() []string {
 	var env []string
 	for _, v := range s.variables() {
-		env = append(env, v.name+"="+*v.value)
+		if *v.value != "" {
+			env = append(env, v.name+"="+*v.value)
+		}
 	}
 	return env
 }
@@ -69,6 +94,15 @@ func (s *Settings) variables() []variable {
 		{EnvTable, &s.Table},
 		{EnvQueueURL, &s.QueueURL},
 		{EnvResultsTopic, &s.ResultsTopic},
+		{EnvCommandTopic, &s.CommandTopic},
+		{EnvApprovalTopic, &s.ApprovalTopic},
+		{EnvEventsTopic, &s.EventsTopic},
+		{EnvExtraTopics, &s.ExtraTopics},
+		{EnvScheduleGroup, &s.ScheduleGroup},
+		{EnvScheduleTarget, &s.ScheduleTarget},
+		{EnvScheduleRole, &s.ScheduleRole},
+		{EnvSpotSecret, &s.SpotSecret},
+		{EnvGCPSecret, &s.GCPSecret},
 	}
 }
 
@@ -77,12 +111,21 @@ func New(cfg awssdk.Config, s Settings) (platform.Platform, error) {
 	if err := s.Require(EnvBucket, EnvStateBucket, EnvTable, EnvQueueURL, EnvResultsTopic); err != nil {
 		return platform.Platform{}, err
 	}
-	return platform.Platform{
+	p := platform.Platform{
 		Bucket:   NewBucket(cfg, s.Bucket),
 		Blobs:    NewBlobs(cfg, s.StateBucket),
 		Store:    NewStore(cfg, s.Table),
 		Queue:    NewQueue(cfg, s.QueueURL),
 		Notifier: NewNotifier(cfg, s.ResultsTopic),
 		Secrets:  NewSecrets(cfg),
-	}, nil
+		LookUps:  NewLookUps(cfg, s.SpotSecret, s.GCPSecret),
+	}
+	if s.ScheduleGroup == "" && s.ScheduleTarget == "" && s.ScheduleRole == "" {
+		return p, nil
+	}
+	if err := s.Require(EnvScheduleGroup, EnvScheduleTarget, EnvScheduleRole); err != nil {
+		return platform.Platform{}, err
+	}
+	p.Scheduler = NewScheduler(cfg, s.ScheduleGroup, s.ScheduleTarget, s.ScheduleRole)
+	return p, nil
 }

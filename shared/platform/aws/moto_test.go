@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
@@ -31,6 +32,18 @@ func TestAgainstMoto(t *testing.T) {
 			t.Helper()
 			return fixture(t, moto)
 		})
+	})
+
+	t.Run("specdrop's own secrets are hidden however they are spelt", func(t *testing.T) { ownSecretsAreHidden(t, cfg) })
+	t.Run("look-ups reach other regions and stages", func(t *testing.T) { lookUpsReachRegionsAndStages(t, cfg) })
+
+	t.Run("a published message arrives as it was written", func(t *testing.T) {
+		stack := moto.Provision(t)
+		const message = `{"action": "sync", "spec": "größe <&>.yaml"}`
+		must(t, aws.Publish(t.Context(), cfg, stack.Settings.ResultsTopic, message))
+		if got := stack.TakeNotices(t); len(got) != 1 || got[0].Body != message {
+			t.Errorf("got %+v", got)
+		}
 	})
 
 	t.Run("a missing bucket or table is not a missing key", func(t *testing.T) {
@@ -76,6 +89,12 @@ func fixture(t *testing.T, moto *harness.Moto) platformtest.Fixture {
 			_, err := aws.NewBucket(moto.Config(), stack.Settings.StateBucket).Put(t.Context(), "blobs/"+address, data)
 			must(t, err)
 		},
+		KeepsVersions: true,
+		ScheduledAt: func(spec string) (time.Time, bool) {
+			at, ok := stack.Schedules(t)[spec]
+			return at, ok
+		},
+		SetParameter: func(name, value string, secure bool) { putParameter(t, moto.Config(), name, value, secure) },
 		SetSecret: func(id, value string) {
 			client := secretsmanager.NewFromConfig(moto.Config())
 			_, err := client.CreateSecret(t.Context(), &secretsmanager.CreateSecretInput{Name: &id, SecretString: &value})

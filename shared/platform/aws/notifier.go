@@ -35,8 +35,17 @@ func (n notifier) Publish(ctx context.Context, notice platform.Notice) error {
 	for name, value := range notice.Attributes {
 		in.MessageAttributes[name] = types.MessageAttributeValue{DataType: new("String"), StringValue: &value}
 	}
-	if _, err := n.client.Publish(ctx, in); err != nil {
-		return fmt.Errorf("publish to topic %s: %w", n.topic, err)
+	return publish(ctx, n.client, in)
+}
+
+// Publish sends a message as it is to a topic in any region.
+func Publish(ctx context.Context, cfg awssdk.Config, topicARN, message string) error {
+	return publish(ctx, sns.NewFromConfig(cfg), &sns.PublishInput{TopicArn: &topicARN, Message: &message})
+}
+
+func publish(ctx context.Context, client *sns.Client, in *sns.PublishInput) error {
+	if _, err := client.Publish(ctx, in, func(o *sns.Options) { o.Region = regionOf(*in.TopicArn, o.Region) }); err != nil {
+		return fmt.Errorf("publish to topic %s: %w", *in.TopicArn, err)
 	}
 	return nil
 }

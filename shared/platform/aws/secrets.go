@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,9 +23,7 @@ func NewSecrets(cfg awssdk.Config) platform.Secrets {
 
 func (s secrets) Get(ctx context.Context, id string) (platform.Secret, error) {
 	out, err := s.client.GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{SecretId: &id}, func(o *secretsmanager.Options) {
-		if parsed, err := arn.Parse(id); err == nil && parsed.Region != "" {
-			o.Region = parsed.Region
-		}
+		o.Region = regionOf(id, o.Region)
 	})
 	if _, missing := errors.AsType[*types.ResourceNotFoundException](err); missing {
 		err = platform.ErrNotFound
@@ -32,9 +31,18 @@ func (s secrets) Get(ctx context.Context, id string) (platform.Secret, error) {
 	if err != nil {
 		return platform.Secret{}, fmt.Errorf("read secret %q: %w", id, err)
 	}
-	secret := platform.Secret{Value: string(out.SecretBinary), VersionID: awssdk.ToString(out.VersionId)}
+	return platform.Secret{Value: secretValue(out), VersionID: awssdk.ToString(out.VersionId)}, nil
+}
+
+func secretValue(out *secretsmanager.GetSecretValueOutput) string {
 	if out.SecretString != nil {
-		secret.Value = *out.SecretString
+		return *out.SecretString
 	}
-	return secret, nil
+	return string(out.SecretBinary)
+}
+
+// regionOf is the region that an ARN names, and otherwise fallback.
+func regionOf(id, fallback string) string {
+	parsed, _ := arn.Parse(id) // A plain name has no region.
+	return cmp.Or(parsed.Region, fallback)
 }

@@ -1,0 +1,38 @@
+package harness
+
+import (
+	"encoding/json"
+	"testing"
+	"time"
+
+	awssdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/scheduler"
+)
+
+func createScheduleGroup(tb testing.TB, cfg awssdk.Config, name string) string {
+	tb.Helper()
+	_, err := scheduler.NewFromConfig(cfg).CreateScheduleGroup(tb.Context(), &scheduler.CreateScheduleGroupInput{Name: &name})
+	must(tb, err)
+	return name
+}
+
+// Schedules tells, by spec, when the stack's schedules would fire. It fails the test if a spec has two.
+func (s Stack) Schedules(tb testing.TB) map[string]time.Time {
+	tb.Helper()
+	client, group := scheduler.NewFromConfig(s.moto.Config()), &s.Settings.ScheduleGroup
+	listed, err := client.ListSchedules(tb.Context(), &scheduler.ListSchedulesInput{GroupName: group})
+	must(tb, err)
+	times := map[string]time.Time{}
+	for _, summary := range listed.Schedules {
+		schedule, err := client.GetSchedule(tb.Context(), &scheduler.GetScheduleInput{GroupName: group, Name: summary.Name})
+		must(tb, err)
+		var input struct{ Wake string }
+		must(tb, json.Unmarshal([]byte(*schedule.Target.Input), &input))
+		if _, twice := times[input.Wake]; twice {
+			tb.Fatalf("%q has two schedules", input.Wake)
+		}
+		times[input.Wake], err = time.Parse("at(2006-01-02T15:04:05)", *schedule.ScheduleExpression)
+		must(tb, err)
+	}
+	return times
+}
