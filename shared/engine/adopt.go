@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/specdrop/specdrop/shared/resource"
@@ -50,7 +49,8 @@ func decideAdoption(h *holdings, w *want, f facts) verdict {
 
 func decideHandover(h *holdings, w *want, f facts) verdict {
 	r := *f.offered
-	r.Serial, r.Offer, r.Spare, r.Failure = 0, nil, false, ""
+	r.Serial, r.Offer, r.Spare, r.Failure, r.Order, r.UpdatedBy = 0, nil, false, "", nil, 0
+	r.Sizing = state.Sizing{Unscaled: r.Sizing.Unscaled, Sent: r.Sizing.Sent}
 	if why := h.obstacle(w, &r); why != "" {
 		return refusal("%q cannot pass from %q as it is, since %s: take it over first, and change it in the next drop", r.Name, f.claim.Spec, why)
 	}
@@ -65,9 +65,8 @@ func decideHandover(h *holdings, w *want, f facts) verdict {
 		v = decideUpdate(h, w, &r, f)
 	}
 	v.adoption = &adoption{record: &r, claim: f.claim, owner: f.owner, offered: f.offered}
-	if strictness(h.spec.Policy.Approval) < strictness(spec.Approval(f.offered.Offer.Approval)) {
-		why := fmt.Sprintf("%q keeps it under approval: %s", f.claim.Spec, f.offered.Offer.Approval)
-		v.permits = append(v.permits, insistOn("expose", &r, why))
+	for _, why := range lowered(f.offered.Offer, guardsOf(h.spec)) {
+		v.permits = append(v.permits, insistOn("expose "+why, &r, why))
 	}
 	if why := weakening(&r, w.options); why != "" {
 		v.permits = append(v.permits, insistOn("weaken", &r, why))
@@ -103,15 +102,13 @@ func (p *pass) adopt(w *want, a *adoption) {
 // attach makes w's record the one that stands for its key.
 func (p *pass) attach(w *want) {
 	r := w.record
-	importing, secrets := w.importing(), r.Secrets
+	importing, before := w.importing(), r.Options
 	r.Options, r.Spare = w.options, false
 	if importing {
 		r.Import = "" // It counts as done only once there is an object.
 	}
 	// The cloud still holds a value that was secret, until it is overwritten.
-	if r.Secrets = distinct(slices.Concat(secrets, r.Secrets)); len(r.Secrets) == 0 {
-		r.Secrets = nil
-	}
+	r.Secrets, r.Sealed = distinct(slices.Concat(before.Secrets, r.Secrets)), distinct(slices.Concat(before.Sealed, r.Sealed))
 	p.state.Place(r, w.key)
 	for _, other := range p.state.RecordsOf(w.key) {
 		if other != r {

@@ -30,11 +30,12 @@ type holdings struct {
 	strays []*state.Record
 	// evicted are addresses that a plan empties, with everything inside them.
 	evicted map[state.Address]bool
+	unseal  func(*want, *state.Record)
 }
 
 func (p *pass) holdings(s *spec.Spec) *holdings {
 	h := &holdings{
-		state: p.state, spec: s, catalog: p.Catalog,
+		state: p.state, spec: s, catalog: p.Catalog, unseal: p.unseal,
 		at: map[state.Address][]*state.Record{}, evicted: map[state.Address]bool{},
 	}
 	for _, r := range p.state.Records() {
@@ -64,6 +65,9 @@ func (h *holdings) bind(w *want) {
 			placeholder = r
 			continue
 		}
+		if w.get != "" {
+			continue
+		}
 		why := h.obstacle(w, r)
 		if why == "" {
 			w.binding = binding{record: r, desired: w.desiredFor(r)}
@@ -73,7 +77,7 @@ func (h *holdings) bind(w *want) {
 			w.replaced, w.why = r, why
 		}
 	}
-	if r := h.stray(w); r != nil {
+	if r := h.stray(w); r != nil && w.get == "" {
 		w.record, w.desired = r, w.desiredFor(r)
 		return
 	}
@@ -113,6 +117,7 @@ func (h *holdings) obstacle(w *want, r *state.Record) string {
 	case imported != "" && r.ID != "" && imported != r.ID && imported != r.Import:
 		return "import names another object"
 	}
+	h.unseal(w, r)
 	if fixed := w.decl.Replaces(w.desiredFor(r), r.Applied, r.Outputs); len(fixed) > 0 {
 		return strings.Join(fixed, ", ") + " cannot be updated"
 	}

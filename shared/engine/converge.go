@@ -3,9 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
-	"time"
 
-	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
 )
@@ -22,6 +20,7 @@ func (r *run) converge(ctx context.Context, h *holdings, wants []*want, limit in
 		}
 		if w.converged() {
 			r.attach(w)
+			w.record.Roll.IgnoreAlarms = r.ignoresAlarms()
 			steps = append(steps, r.startRollSteps(w.record, w.kind)...)
 			continue
 		}
@@ -39,6 +38,12 @@ func (r *run) converge(ctx context.Context, h *holdings, wants []*want, limit in
 }
 
 func (r *run) act(ctx context.Context, h *holdings, w *want, v verdict) ([]step, error) {
+	if v.action == borrow {
+		r.noteBorrowed(w, v.update)
+		r.moved = true
+		return nil, nil
+	}
+	v = r.restrict(ctx, w, v)
 	missing := lacking(r.revision, v.permits)
 	if v.adoption != nil && len(missing) == 0 && v.action != refuse && v.action != awaitReads {
 		r.adopt(w, v.adoption)
@@ -72,6 +77,34 @@ func (r *run) act(ctx context.Context, h *holdings, w *want, v verdict) ([]step,
 	return nil, nil
 }
 
+// restrict adds what a rollback, a repair and the resource's alarms demand beyond the plan.
+func (r *run) restrict(ctx context.Context, w *want, v verdict) verdict {
+	writes := v.action == update || v.action == create || v.action == evict
+	if r.revision.Restored && writes {
+		destroys := slices.IndexFunc(v.permits, func(p permit) bool { return p.why != "" })
+		switch {
+		case v.action == evict:
+			return refusal("it cannot be restored without deleting what has its name now")
+		case destroys >= 0:
+			return refusal("it cannot be restored without an approval, since %s: drop the earlier spec instead", v.permits[destroys].why)
+		}
+	}
+	if r.revision.Restored && v.adoption == nil {
+		v.permits = nil // What it stands in for is left running.
+	}
+	if r.revision.Mending && writes && approvesAll(r.head.Guards) {
+		v.permits = append(v.permits, permit{token: "mend " + w.key, always: true})
+	}
+	if v.action == update && v.update.WillRoll && !r.ignoresAlarms() {
+		if firing, err := r.firing(ctx, w.place, w.options.Alarms); err != nil {
+			return verdict{action: refuse, err: err}
+		} else if len(firing) > 0 {
+			return refusal("%s", firingNote(firing))
+		}
+	}
+	return v
+}
+
 func (r *run) needApproval(record *state.Record, tokens []string, changes []status.Change) {
 	r.asked, r.unapproved = append(r.asked, tokens...), append(r.unapproved, changes...)
 	r.wait(record, status.ForApproval, "needs an approval that the plan did not foresee")
@@ -89,111 +122,9 @@ func (r *run) writeSteps(h *holdings, w *want, v verdict) []step {
 	case evict:
 		return r.deleteSteps(h, v.destroyed)
 	case update:
-		return []step{updateStep(w, v.update)}
+		return []step{updateStep(w, v.update, r.revision.Number)}
 	}
 	settle(w, v.update)
 	r.moved = true
 	return nil
-}
-
-func createStep(w *want) step {
-	record := w.record
-	properties := w.desired.With(record.Inherited)
-	record.Address, record.ID, record.Renaming, record.Roll, record.Copied = w.address(), "", "", nil, false
-	record.Contents = state.Contents{Applied: w.desired, Inherited: record.Inherited}
-	record.Intent, record.Unsettled, record.Note = &state.Intent{At: time.Now()}, true, "creating"
-	return step{
-		record: record, writes: true,
-		withdraw: func() { record.Intent = nil },
-		call: func(ctx context.Context) (outcome, error) {
-			result, err := w.kind.Create(ctx, w.place, properties)
-			if result.ID != "" {
-				created(record, w.kind, result.ID, result.Outputs)
-			}
-			if err != nil {
-				return outcome{}, err
-			}
-			record.Unsettled = false
-			return await(record, resource.Creating, result), nil
-		},
-	}
-}
-
-func created(record *state.Record, kind resource.Kind, id string, outputs resource.Values) {
-	record.ID, record.Outputs, record.Intent, record.Inherited, record.WrittenAt = id, outputs, nil, nil, time.Now()
-	if roller, ok := kind.(resource.Roller); ok && kind.Declaration().RollsOnCreate {
-		record.Roll = &state.Roll{Policy: roller.RollPolicy(record.Applied)}
-	}
-}
-
-// await notes that a write goes on in the cloud, if it does.
-func await(record *state.Record, verb resource.Verb, result resource.Result) outcome {
-	if result.Operation == "" {
-		return outcome{}
-	}
-	record.Operation = &state.Operation{Verb: verb, Token: result.Operation, StartedAt: time.Now()}
-	return outcome{again: nextPoll(time.Now())}
-}
-
-// maxTried bounds a record whose updates keep failing.
-const maxTried = 8
-
-// updateStep needs no recovery of its own: after a crash the diff shows whether it landed.
-func updateStep(w *want, u resource.Update) step {
-	record := w.record
-	earlierRoll := record.Roll
-	tried := slices.DeleteFunc(slices.Clone(record.Tried), func(v resource.Values) bool { return w.decl.Same(v, w.desired) })
-	record.Tried = append(tried[max(0, len(tried)-maxTried+1):], w.desired)
-	record.Unsettled, record.Note = true, "updating"
-	if name := w.address().Name; name != record.Name {
-		record.Renaming = name
-	}
-	if u.WillRoll {
-		record.Roll = &state.Roll{Policy: rollPolicy(w)}
-		if record.Roll.Policy == nil {
-			record.Roll.Policy = earlierRoll.Policy
-		}
-	}
-	return step{
-		record: record, writes: true,
-		withdraw: func() { record.Roll = earlierRoll },
-		call: func(ctx context.Context) (outcome, error) {
-			result, err := w.kind.Update(ctx, u)
-			if err != nil {
-				return outcome{}, err
-			}
-			noteRead(record, w.decl, u)
-			record.Outputs, record.Unsettled, record.Drift = record.Outputs.With(result.Outputs), false, nil
-			if result.Operation == "" {
-				confirm(record, w.decl)
-			}
-			return await(record, resource.Updating, result), nil
-		},
-	}
-}
-
-// settle is for an object that needs no write.
-func settle(w *want, u resource.Update) {
-	record := w.record
-	_, slow := w.kind.(resource.Follower)
-	unanswered := len(record.Tried) > 0
-	record.Tried = append(record.Tried, w.desired)
-	noteRead(record, w.decl, u)
-	record.Unsettled, record.Drift = false, nil
-	if slow && unanswered {
-		record.Operation = &state.Operation{Verb: resource.Updating, StartedAt: record.StartedAt}
-		return
-	}
-	confirm(record, w.decl)
-}
-
-func noteRead(record *state.Record, decl *resource.Declaration, u resource.Update) {
-	record.Outputs, record.ReadBack = outputsOf(decl, u), true
-}
-
-// confirm notes that the properties sent last are the ones that the object has.
-func confirm(record *state.Record, decl *resource.Declaration) {
-	record.Applied, record.Tried = record.Ref().Properties, nil
-	record.Name, record.Renaming = record.Applied.Text(decl.NameProperty), ""
-	record.StartedAt, record.Note = time.Time{}, ""
 }

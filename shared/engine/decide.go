@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,6 +22,8 @@ const (
 	// awaitReads waits because the cloud's answer may predate a write.
 	awaitReads
 	awaitOwner
+	// borrow reads an object that the spec does not own.
+	borrow
 	refuse
 )
 
@@ -55,6 +58,8 @@ func decide(h *holdings, w *want, f facts) verdict {
 	}
 	var v verdict
 	switch {
+	case w.get != "":
+		return decideBorrowing(w, f)
 	case f.claim.Spec != "" && (f.offered == nil || w.exists()):
 		return verdict{action: awaitOwner, claim: f.claim}
 	case f.offered != nil || w.importing():
@@ -137,16 +142,22 @@ func launchChanged(changes []resource.Change) bool {
 }
 
 func rollPolicy(w *want) resource.Values {
-	if roller, ok := w.kind.(resource.Roller); ok {
-		return roller.RollPolicy(w.desired)
+	roller, ok := w.kind.(resource.Roller)
+	if !ok {
+		return nil
 	}
-	return nil
+	policy := roller.RollPolicy(w.desired)
+	if policy == nil && w.restoring && w.exists() {
+		return roller.RollPolicy(w.record.Applied) // What a roll brought in, a roll takes out.
+	}
+	return policy
 }
 
 func decideCreate(h *holdings, w *want, f facts) verdict {
 	v := verdict{action: create, vanished: w.exists()}
 	if f.replaced != nil && w.replaced.Type == w.decl.Type {
 		v.inherited = w.decl.Inherit(w.desired, w.replaced.Applied, f.replaced.Properties)
+		maps.DeleteFunc(v.inherited, func(name string, _ any) bool { return !w.decl.Property(name).Has(resource.Size) })
 	}
 	if !w.located() || w.record != nil && w.record.Intent != nil {
 		return v

@@ -29,6 +29,7 @@ const (
 type Options struct {
 	Platform platform.Platform
 	Catalog  *resource.Catalog
+	Alarms   resource.Alarms
 	Log      *slog.Logger
 	// SoleProcess promises that no other process advances specs in this store,
 	// so a lease from another process was left by a crash and need not run out.
@@ -67,7 +68,7 @@ func (e *Engine) Advance(ctx context.Context, up wake.Up) error {
 	if up.Timer != 0 {
 		lease.Timer = state.Timer{Number: up.Timer} // It has fired.
 	}
-	err = e.turn(ctx, up.Spec, lease, newBudget(deadline))
+	err = e.turn(ctx, up, lease, newBudget(deadline))
 	if errors.Is(err, state.ErrLeaseLost) {
 		e.Log.WarnContext(ctx, "another worker took over", "spec", up.Spec)
 		return nil
@@ -108,9 +109,10 @@ func (e *Engine) passToHolder(ctx context.Context, up wake.Up, lease *state.Leas
 }
 
 // turn makes passes until no wake-up has come during the last one.
-func (e *Engine) turn(ctx context.Context, name string, lease *state.Lease, budget budget) error {
+func (e *Engine) turn(ctx context.Context, up wake.Up, lease *state.Lease, budget budget) error {
+	name := up.Spec
 	for races := 0; ; {
-		next, err := e.makePass(ctx, name, lease, budget)
+		next, err := e.makePass(ctx, up, lease, budget)
 		if errors.Is(err, platform.ErrConflict) && races < maxRaces {
 			races++
 			continue
@@ -118,6 +120,7 @@ func (e *Engine) turn(ctx context.Context, name string, lease *state.Lease, budg
 		if err != nil {
 			return err
 		}
+		up.Sweep = false
 		timer, err := e.setTimer(ctx, name, lease.Timer, next)
 		if err != nil {
 			return err

@@ -18,17 +18,18 @@ import (
 var switches = map[command.Action]resource.Verb{command.Stop: resource.Stopping, command.Start: resource.Starting}
 
 func isErrand(c state.PendingCommand) bool {
-	return c.Action == command.Roll || switches[c.Action] != ""
+	return c.Refusal == "" && (c.Action == command.Roll || switches[c.Action] != "")
 }
 
 // startErrand takes up the first command that it does not have to refuse, if the spec is free.
 func (p *pass) startErrand(ctx context.Context) error {
 	applying := func(r *state.Revision) bool { return r != nil && r.Phase == status.Applying }
-	if applying(p.head.InForce) || applying(p.head.Next) || p.inFlight() != nil {
+	if applying(p.head.InForce) || applying(p.head.Next) || p.inFlight() != nil || p.head.Halt != nil {
 		return nil
 	}
 	for _, pending := range p.state.Commands {
-		if !isErrand(pending) {
+		// A roll is a change like any other, so it waits for the end of a freeze or a pause.
+		if !isErrand(pending) || pending.Action == command.Roll && p.hold(&state.Revision{}) != nil {
 			continue
 		}
 		serials, err := p.errandTargets(pending.Command)
@@ -84,7 +85,7 @@ func (p *pass) runErrand(ctx context.Context) error {
 			records = append(records, r)
 		}
 	}
-	if _, err := p.specOf(ctx, p.head.InForce); err != nil { // It knows the secrets to keep out of messages.
+	if _, err := p.wantsInForce(ctx); err != nil { // That fills in the secrets that a roll may send, and messages must not show.
 		return err
 	}
 	_, err := p.rounds(ctx, func(context.Context) ([]step, error) { return p.errandSteps(pending.Action, records), nil })
@@ -115,6 +116,9 @@ func (p *pass) errandSteps(action command.Action, records []*state.Record) []ste
 			p.fail(r, err)
 			p.endOrder(r)
 		case r.Failure != "" || r.Order.Sent && !r.InFlight() && (action != command.Roll || r.Roll == nil || !r.Roll.HealthyAt.IsZero()):
+			p.endOrder(r)
+		case p.head.Errand.Cancelled && !r.InFlight():
+			r.Failure = "cancelled"
 			p.endOrder(r)
 		case r.InFlight() || len(steps) >= roundSize || !p.due(r):
 		case action == command.Roll:

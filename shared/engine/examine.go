@@ -44,6 +44,8 @@ func (p *pass) ask(w *want) {
 		p.observer.wantID(w.replaced.Address, w.replaced.ID)
 	}
 	switch {
+	case w.get != "" && w.placeKnown:
+		p.observer.wantID(w.address(), w.get)
 	case w.exists():
 		p.observer.wantID(w.record.Address, w.record.ID)
 	case w.importing() && w.placeKnown:
@@ -58,7 +60,7 @@ func (p *pass) prefetch(ctx context.Context, wants []*want) error {
 	var unread []state.Address
 	for _, w := range wants {
 		p.ask(w)
-		if _, known := p.claims[w.address()]; !known && w.located() && !p.state.Owns(w.address()) {
+		if _, known := p.claims[w.address()]; !known && w.located() && w.get == "" && !p.state.Owns(w.address()) {
 			unread = append(unread, w.address())
 		}
 	}
@@ -78,6 +80,11 @@ func (p *pass) examine(ctx context.Context, h *holdings, w *want) (facts, error)
 	p.observer.fetch(ctx)
 	address := w.address()
 	switch {
+	case w.get != "":
+		if w.placeKnown {
+			f.live, f.err = p.observer.byID(address, w.get)
+		}
+		return f, nil
 	case w.exists():
 		f.live, f.err = p.observer.byID(w.record.Address, w.record.ID)
 	case w.importing() && w.placeKnown:

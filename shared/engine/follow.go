@@ -133,7 +133,9 @@ func madeBy(record *state.Record, decl *resource.Declaration, live resource.Live
 	if !live.CreatedAt.IsZero() && live.CreatedAt.Before(record.Intent.At.Add(-clockSkew)) {
 		return false
 	}
-	return live.Incomplete || !slices.ContainsFunc(decl.Drift(record.Applied, live.Properties), func(c resource.Change) bool { return c.Old != nil })
+	return live.Incomplete || !slices.ContainsFunc(decl.Drift(record.Applied, live.Properties), func(c resource.Change) bool {
+		return c.Old != nil && !slices.Contains(record.Sealed, c.Name)
+	})
 }
 
 func earlier(a, b time.Time) time.Time {

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/specdrop/specdrop/shared/platform"
-	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
@@ -17,6 +15,13 @@ import (
 // gate plans the next revision, and puts it in force only if all of it may go ahead.
 func (p *pass) gate(ctx context.Context) error {
 	next := p.head.Next
+	hold := p.hold(next)
+	if hold != nil && hold.Reason == status.Paused {
+		if next.Open() {
+			next.Standing = *hold
+		}
+		return nil
+	}
 	if time.Now().Before(next.Backoff.NotBefore) {
 		p.alarm.workAt(next.Backoff.NotBefore)
 		return nil
@@ -25,16 +30,17 @@ func (p *pass) gate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	pl, before, err := p.planRevision(ctx, next, s)
+	pl, err := p.planRevision(ctx, next, s)
 	if err != nil {
 		return err
 	}
+	firing := p.alarmsInTheWay(ctx, next, pl)
 	if pl.fault != nil && len(pl.refusals) == 0 {
 		p.postponePlan(next, pl.fault)
 		return nil
 	}
 	next.Backoff, next.Protected, next.Plan = state.Backoff{}, false, nil
-	p.offerSpare(s, before, pl)
+	p.offerSpare(s, pl)
 
 	switch asked := lacking(next, pl.permits); {
 	case len(pl.refusals) > 0:
@@ -47,26 +53,36 @@ func (p *pass) gate(ctx context.Context) error {
 		p.alarm.workAt(pl.staleUntil)
 	case len(asked) > 0:
 		p.askApproval(next, pl.Plan, asked)
+	case hold != nil && len(pl.Changes) > 0:
+		p.awaitOverride(next, pl.Plan, *hold)
+	case len(firing) > 0:
+		p.awaitOverride(next, pl.Plan, status.Standing{Phase: status.Waiting, Reason: status.ForAlarm, Message: firingNote(firing)})
+		p.alarm.idleUntil(time.Now().Add(idlePoll))
 	default:
-		return p.admit(ctx, pl)
+		return p.admit(ctx, s, pl)
 	}
 	return nil
 }
 
-// planRevision also gives the spec that is in force, or nil.
-func (p *pass) planRevision(ctx context.Context, revision *state.Revision, s *spec.Spec) (pl *plan, before *spec.Spec, err error) {
-	if inForce := p.head.InForce; inForce != nil && inForce.Phase != status.Deleted {
-		if before, err = p.specOf(ctx, inForce); err != nil {
-			return nil, nil, err
-		}
-		revision.Unguarded = revision.Unguarded || before.Policy.Approval == spec.ApprovalNever
+// awaitOverride shows the plan with its id, so that an urgent fix can be let through.
+func (p *pass) awaitOverride(next *state.Revision, plan status.Plan, standing status.Standing) {
+	plan.ID = planID(p.state.Name, next, nil)
+	next.Plan, next.Asked, next.Standing = &plan, nil, standing
+}
+
+func (p *pass) planRevision(ctx context.Context, revision *state.Revision, s *spec.Spec) (*plan, error) {
+	guards := p.head.Guards
+	revision.Unguarded = revision.Unguarded || guards != nil && spec.Approval(guards.Approval) == spec.ApprovalNever
+	if err := p.reveal(ctx, s); err != nil {
+		return nil, err
 	}
-	if pl, err = p.plan(ctx, s); err != nil {
-		return nil, nil, err
+	pl, err := p.plan(ctx, s)
+	if err != nil {
+		return nil, err
 	}
-	pl.addPolicy(before, s, revision.DeletesSpec())
+	pl.addPolicy(guards, guardsOf(s), revision.DeletesSpec())
 	p.redact(&pl.Plan)
-	return pl, before, nil
+	return pl, nil
 }
 
 // redact catches a secret in the parts of a plan that a kind wrote, or that a cloud gave back.
@@ -105,18 +121,14 @@ func (p *pass) postponePlan(next *state.Revision, fault error) {
 }
 
 // offerSpare lets other specs take the objects that this one no longer declares, and no others.
-func (p *pass) offerSpare(s, before *spec.Spec, pl *plan) {
-	offer := &state.Offer{Approval: string(spec.ApprovalDestructive)}
-	if before != nil {
-		offer.Approval = string(before.Policy.Approval)
-	}
+func (p *pass) offerSpare(s *spec.Spec, pl *plan) {
 	h, offered := p.holdings(s), map[*state.Record]bool{}
 	for _, r := range pl.spare {
 		offered[r] = r.ID != "" && !h.declares(r) && !r.InFlight() && len(r.Claims()) == 1 && len(h.at[r.Address]) == 1
 	}
 	for _, r := range p.state.Records() {
 		if offered[r] && r.Offer == nil {
-			r.Offer = offer
+			r.Offer = p.head.Guards
 			p.state.Touch(r)
 		} else if !offered[r] && r.Offer != nil {
 			r.Offer = nil
@@ -136,56 +148,4 @@ func (p *pass) awaitOwners(ctx context.Context, next *state.Revision, claims []s
 	next.Standing = status.Standing{Phase: status.Waiting, Reason: status.ForOwner, Message: summarize(messages)}
 	p.alarm.idleUntil(time.Now().Add(platform.MaxDelay))
 	return nil
-}
-
-// admit puts the next revision in force, and marks the records that it has work for.
-func (p *pass) admit(ctx context.Context, pl *plan) error {
-	for _, r := range p.state.Records() {
-		r.Failure, r.Waiting, r.Note, r.Backoff, r.StartedAt = "", "", "", state.Backoff{}, time.Time{}
-		p.state.Touch(r)
-	}
-	clear(p.parked)
-	for _, r := range pl.spare {
-		r.Spare = true
-	}
-	for _, e := range pl.entries {
-		p.prepare(e)
-	}
-	head, next := p.head, p.head.Next
-	p.announce(head.InForce) // It may have ended in this very pass.
-	p.supersede(head.InForce, fmt.Sprintf("revision %d took over before it was done", next.Number))
-	pl.ID = planID(p.state.Name, next, nil)
-	next.Plan, next.Asked, next.Standing = &pl.Plan, nil, status.Standing{Phase: status.Applying, Message: "starting"}
-	head.InForce, head.Next = next, nil
-	if err := p.save(ctx); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(pl.Changes, func(c status.Change) bool { return c.Action != status.Weaken }) {
-		return p.report(ctx) // The work may take a while.
-	}
-	return nil
-}
-
-func (p *pass) prepare(e planEntry) {
-	if e.replaced != nil {
-		e.replaced.Retain = e.replaced.Retain || e.options.Retain && e.action != evict
-	}
-	if e.adoption != nil {
-		p.adopt(e.want, e.adoption)
-	}
-	if e.record == nil {
-		return
-	}
-	if e.vanished && e.decl.Virtual {
-		e.record.ID, e.record.Roll = "", nil
-	}
-	p.attach(e.want)
-	if e.action != keep || !e.decl.Same(e.desired, e.record.Applied) {
-		e.record.Unsettled = true
-	}
-	if e.action == keep || e.action == update {
-		noteRead(e.record, e.decl, e.update)
-		drift := e.decl.Drift(e.update.Previous[0], e.update.Live.Properties)
-		e.record.Drift = showChanges(e.want, e.record, slices.DeleteFunc(drift, func(resource.Change) bool { return len(e.record.Tried) > 0 }))
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
+	"github.com/specdrop/specdrop/shared/wake"
 )
 
 // pass is one look at a spec, from freshly loaded state.
@@ -21,8 +22,12 @@ type pass struct {
 	caller   *caller
 	observer *observer
 	alarm    alarm
+	sweep    bool
+	// hashKey is read when a looked-up secret first needs it.
+	hashKey []byte
 
 	snapshots map[string]*spec.Spec
+	revealed  map[*spec.Spec]bool
 	claims    map[state.Address]state.Claim
 	owners    map[string]*state.Spec
 	// parked are the records that can do no more in this pass.
@@ -39,28 +44,40 @@ func (e *Engine) newPass(ctx context.Context, name string, lease *state.Lease, b
 		return nil, err
 	}
 	caller := newCaller(e.store, budget)
-	return &pass{
+	p := &pass{
 		Engine: e, state: loaded, head: &loaded.Head, lease: lease, budget: budget,
 		caller: caller, observer: newObserver(caller, e.Catalog),
 		snapshots: map[string]*spec.Spec{"": {Policy: spec.Policy{Approval: spec.ApprovalDestructive}}},
+		revealed:  map[*spec.Spec]bool{},
 		claims:    map[state.Address]state.Claim{},
 		owners:    map[string]*state.Spec{},
 		parked:    map[*state.Record]bool{},
-	}, nil
+	}
+	loaded.Seal = p.sealed
+	if slices.ContainsFunc(loaded.Records(), func(r *state.Record) bool { return len(r.Sealed) > 0 }) {
+		err = p.loadHashKey(ctx)
+	}
+	return p, err
 }
 
-func (e *Engine) makePass(ctx context.Context, name string, lease *state.Lease, budget budget) (alarm, error) {
-	p, err := e.newPass(ctx, name, lease, budget)
+func (e *Engine) makePass(ctx context.Context, up wake.Up, lease *state.Lease, budget budget) (alarm, error) {
+	p, err := e.newPass(ctx, up.Spec, lease, budget)
 	if err != nil {
 		return alarm{}, err
 	}
+	p.sweep = up.Sweep
 	if err := p.readUpload(ctx); err != nil {
 		return alarm{}, err
 	}
 	if p.head.Newest() == nil && p.head.Rejected == nil {
 		return p.alarm, nil // There is no such spec, and never was.
 	}
-	for _, stage := range []func(context.Context) error{p.runCommands, p.drive, p.wakeNeighbours, p.report} {
+	// Commands come first, as a pause or a skip decides what the schedules do. Sizes come
+	// before and after the revisions: they wait for nothing, except a scale-down for its roll.
+	for _, stage := range []func(context.Context) error{
+		p.runCommands, p.runSchedules, p.runCommands, p.runSizing, p.drive, p.runSizing, p.checkDrift,
+		p.setWakeUp, p.listen, p.wakeNeighbours, p.report,
+	} {
 		if err := stage(ctx); err != nil {
 			return alarm{}, err
 		}
@@ -87,6 +104,9 @@ func (p *pass) drive(ctx context.Context) error {
 
 // driveRevisions lets what is in flight end, takes the next revision through the gate, and applies whichever is then in force.
 func (p *pass) driveRevisions(ctx context.Context) error {
+	if err := p.halt(ctx); err != nil || p.head.Halt != nil {
+		return err
+	}
 	if next := p.head.Next; next.Open() || next != nil && next.Protected {
 		if err := p.apply(ctx, onlyFollow); err != nil {
 			return err
@@ -99,10 +119,17 @@ func (p *pass) driveRevisions(ctx context.Context) error {
 			next.Message = fmt.Sprintf("starts when the work of revision %d on %q has ended", p.head.InForce.Number, busy.Key)
 		}
 	}
-	if next := p.head.Next; next != nil && next.Phase == status.Applying {
-		return nil // Work begun now would only hold it up.
+	// Work begun now would only hold the next revision up, unless that cannot even be planned.
+	if next := p.head.Next; next != nil && next.Phase == status.Applying && next.Backoff.Attempts == 0 {
+		return nil
 	}
-	return p.apply(ctx, startWork)
+	for applied := (*state.Revision)(nil); applied != p.head.InForce; { // A failure may put an earlier revision in force.
+		applied = p.head.InForce
+		if err := p.apply(ctx, startWork); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // inFlight finds a record whose work has to end before another revision may start.

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
 )
@@ -54,10 +53,6 @@ func weakening(r *state.Record, options state.Options) string {
 	return "it turns off " + strings.Join(lowered, " and ")
 }
 
-func strictness(mode spec.Approval) int {
-	return slices.Index([]spec.Approval{spec.ApprovalNever, spec.ApprovalDestructive, spec.ApprovalAlways}, mode)
-}
-
 // lacking gives the tokens of the permits that the revision does not have.
 func lacking(revision *state.Revision, permits []permit) []string {
 	var tokens []string
@@ -72,7 +67,7 @@ func lacking(revision *state.Revision, permits []permit) []string {
 
 // planID binds a plan to its spec, its revision and all that it needs permits for.
 func planID(name string, revision *state.Revision, asked []string) string {
-	parts := append([]string{name, strconv.Itoa(revision.Number)}, distinct(slices.Concat(revision.Granted, asked))...)
+	parts := append([]string{name, strconv.Itoa(revision.Number), strconv.Itoa(revision.Reruns)}, distinct(slices.Concat(revision.Granted, asked))...)
 	return "p-" + state.Digest(fmt.Appendf(nil, "%q", parts))[:16]
 }
 

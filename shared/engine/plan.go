@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,7 +89,7 @@ func (p *pass) plan(ctx context.Context, s *spec.Spec) (*plan, error) {
 		if w.decl.Virtual && w.exists() && (v.action == keep || v.action == update) && expected.makesAny(w.options.DependsOn) {
 			v = verdict{action: create, vanished: true} // What it was applied to may be new, and empty.
 		}
-		if address := identity(w, v); w.located() {
+		if address := identity(w, v); w.located() && w.get == "" {
 			if other, taken := declaredBy[address]; taken {
 				v = refusal("%q declares the same object", other)
 			}
@@ -124,8 +125,8 @@ func (p *pass) guess(ctx context.Context, h *holdings, order []string) []*want {
 		}
 		h.bind(w)
 		expected[key] = expectation{values: w.exposed("", nil)}
-		if w.exists() {
-			expected[key] = expectation{values: w.exposed(w.record.ID, w.record.Outputs)}
+		if w.exists() || w.borrowed() {
+			expected[key] = expectation{values: w.exposed(cmp.Or(w.record.ID, w.get), w.record.Outputs)}
 		}
 		wants = append(wants, w)
 	}
@@ -133,6 +134,9 @@ func (p *pass) guess(ctx context.Context, h *holdings, order []string) []*want {
 }
 
 func expect(w *want, v verdict) expectation {
+	if v.action == borrow && w.placeKnown {
+		return expectation{values: w.exposed(w.get, outputsOf(w.decl, v.update)), complete: true}
+	}
 	if v.action != keep && v.action != update {
 		return expectation{values: w.exposed("", nil)}
 	}
@@ -170,6 +174,9 @@ func (pl *plan) add(e planEntry) bool {
 		pl.owners = append(pl.owners, e.claim)
 	case awaitReads:
 		pl.staleUntil = later(pl.staleUntil, e.until)
+	case borrow:
+		pl.entries = append(pl.entries, e)
+		return true
 	default:
 		pl.entries = append(pl.entries, e)
 		pl.permits = append(pl.permits, e.permits...)
@@ -215,22 +222,19 @@ func (pl *plan) addSpare(h *holdings, expected forecast) {
 	}
 }
 
-// addPolicy adds what the approval modes ask for. before is nil if no revision is in force.
-func (pl *plan) addPolicy(before, after *spec.Spec, deletesSpec bool) {
+// addPolicy adds what the guards ask for. before is nil if no revision is in force.
+func (pl *plan) addPolicy(before, after *state.Guards, deletesSpec bool) {
 	if deletesSpec {
 		if slices.ContainsFunc(pl.spare, (*state.Record).Real) {
 			pl.permits = append(pl.permits, permit{token: "delete the spec", always: true})
 		}
 		return
 	}
-	strictest := after.Policy.Approval
-	if before != nil && strictness(before.Policy.Approval) > strictness(strictest) {
-		strictest = before.Policy.Approval
-		why := fmt.Sprintf("approval goes from %s to %s", before.Policy.Approval, after.Policy.Approval)
-		pl.permits = append(pl.permits, permit{token: why, always: true})
+	for _, why := range lowered(before, after) {
+		pl.permits = append(pl.permits, permit{token: why})
 		pl.Changes = append(pl.Changes, status.Change{Action: status.Weaken, Reason: why, Destructive: true})
 	}
-	if strictest == spec.ApprovalAlways && len(pl.Changes) > 0 {
+	if (approvesAll(before) || approvesAll(after)) && len(pl.Changes) > 0 {
 		pl.permits = append(pl.permits, permit{token: "apply", always: true})
 	}
 }

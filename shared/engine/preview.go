@@ -14,21 +14,25 @@ import (
 type Preview struct {
 	status.Plan
 	NeedsApproval bool `json:"needsApproval"`
-	// Waits lists the objects that other specs own. The changes leave out what depends on them.
+	// Waits says what else would hold it. The changes leave out what depends on another spec's object.
 	Waits []string `json:"waits,omitempty"`
 }
 
-// Values reads the values files that the named spec would get from the bucket.
-func (e *Engine) Values(ctx context.Context, name string) ([]spec.Source, error) {
-	return (&uploadReader{bucket: e.Platform.Bucket, name: name}).values(ctx)
-}
-
-// Preview plans s as if it were the named spec. It writes nothing to any cloud, and changes no spec.
-func (e *Engine) Preview(ctx context.Context, name string, s *spec.Spec) (Preview, error) {
+// Preview plans input's text and files as if they were the named spec, with that spec's
+// values and look-ups. It writes nothing to any cloud, and changes no spec.
+func (e *Engine) Preview(ctx context.Context, name string, input spec.Input) (Preview, error) {
 	ctx, cancel := context.WithTimeout(ctx, turnLength)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
 	p, err := e.newPass(ctx, name, nil, newBudget(deadline))
+	if err != nil {
+		return Preview{}, err
+	}
+	if input.Values, err = (&uploadReader{bucket: e.Platform.Bucket, name: name}).values(ctx); err != nil {
+		return Preview{}, err
+	}
+	input.Catalog, input.Set, input.LookUp = e.Catalog, p.head.Values, p.lookUp(ctx, map[string]state.LookedUp{})
+	s, err := spec.Read(input)
 	if err != nil {
 		return Preview{}, err
 	}
@@ -39,7 +43,7 @@ func (e *Engine) Preview(ctx context.Context, name string, s *spec.Spec) (Previe
 	}
 	revision := &state.Revision{Snapshot: "preview"}
 	p.snapshots[revision.Snapshot] = s
-	pl, _, err := p.planRevision(ctx, revision, s)
+	pl, err := p.planRevision(ctx, revision, s)
 	if err != nil {
 		return Preview{}, err
 	}
@@ -52,6 +56,9 @@ func (e *Engine) Preview(ctx context.Context, name string, s *spec.Spec) (Previe
 	preview := Preview{Plan: pl.Plan, NeedsApproval: len(lacking(revision, pl.permits)) > 0}
 	for _, claim := range pl.owners {
 		preview.Waits = append(preview.Waits, ownedBy(claim))
+	}
+	if hold := p.hold(revision); hold != nil {
+		preview.Waits = append(preview.Waits, hold.Message)
 	}
 	return preview, nil
 }

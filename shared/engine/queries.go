@@ -11,9 +11,9 @@ import (
 // Specs names every spec that the worker has seen, deleted ones included.
 func (e *Engine) Specs(ctx context.Context) ([]string, error) { return e.store.Specs(ctx) }
 
-// History gives a spec's latest events, newest first.
-func (e *Engine) History(ctx context.Context, name string, limit int) ([]status.Event, error) {
-	return e.store.History(ctx, name, limit)
+// History gives a spec's events, newest first: those before a sequence number, or with 0 the latest.
+func (e *Engine) History(ctx context.Context, name string, before, limit int) ([]status.Event, error) {
+	return e.store.History(ctx, name, before, limit)
 }
 
 // OwnsAnything reports whether any spec has an object in a cloud.

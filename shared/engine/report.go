@@ -2,12 +2,11 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
-	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
 )
@@ -31,10 +30,13 @@ func (p *pass) announce(revision *state.Revision) {
 	}
 	event := status.Event{
 		Revision: revision.Number, Phase: revision.Phase, Reason: revision.Reason,
-		Message: revision.Message, Source: revision.Source,
+		Message: revision.Message, Source: revision.Source, Cause: revision.Cause,
 	}
-	if awaitsApproval(revision) {
+	if approvable(revision) {
 		event.PlanID = revision.Plan.ID
+	}
+	if revision.Plan != nil && revision.Open() && !revision.Mending {
+		event.Changes = brief(revision.Plan.Changes)
 	}
 	if standing := fmt.Sprintf("%s/%s/%s", event.Phase, event.Reason, event.PlanID); standing != revision.Announced {
 		revision.Announced = standing
@@ -42,9 +44,20 @@ func (p *pass) announce(revision *state.Revision) {
 	}
 }
 
+// brief keeps an event well within a message's size.
+func brief(changes []status.Change) []status.Change {
+	const mostChanges, mostProperties, longestReason = 10, 5, 300
+	changes = slices.Clone(changes[:min(len(changes), mostChanges)])
+	for i, c := range changes {
+		changes[i].Properties, changes[i].Reason = c.Properties[:min(len(c.Properties), mostProperties)], shorten(c.Reason, longestReason)
+	}
+	return changes
+}
+
 // report saves the state, and only then tells of it.
 func (p *pass) report(ctx context.Context) error {
 	p.announce(p.head.InForce)
+	p.announce(p.head.Undone)
 	p.announce(p.head.Next)
 	if err := p.save(ctx); err != nil {
 		return err
@@ -70,28 +83,12 @@ func (p *pass) publish(ctx context.Context) error {
 	}
 	for len(p.head.Outbox) > 0 {
 		event := p.head.Outbox[0]
-		if err := p.Platform.Notifier.Publish(ctx, noticeOf(event)); err != nil {
+		if err := p.Platform.Notifier.Publish(ctx, event.Notice()); err != nil {
 			p.head.Outbox = p.head.Outbox[max(0, len(p.head.Outbox)-maxOutbox):]
 			return fmt.Errorf("publishing a result: %w", err)
 		}
-		p.Log.InfoContext(ctx, headline(event), "spec", event.Spec, "revision", event.Revision, "detail", event.Message)
+		p.Log.InfoContext(ctx, event.Headline(), "spec", event.Spec, "revision", event.Revision, "detail", event.Message)
 		p.head.Outbox = p.head.Outbox[1:]
 	}
 	return nil
-}
-
-func headline(event status.Event) string {
-	if c := event.Command; c != nil {
-		return fmt.Sprintf("%s %s", c.Action, c.Outcome)
-	}
-	return string(event.Phase)
-}
-
-func noticeOf(event status.Event) platform.Notice {
-	body, _ := json.Marshal(event) // It holds only text, numbers and a time.
-	attributes := map[string]string{"spec": event.Spec, "phase": string(event.Phase), "reason": string(event.Reason)}
-	if c := event.Command; c != nil {
-		attributes["action"], attributes["outcome"] = c.Action, string(c.Outcome)
-	}
-	return platform.Notice{Subject: headline(event) + ": " + event.Spec, Body: string(body), Attributes: attributes}
 }

@@ -18,25 +18,9 @@ import (
 func rollRef(record *state.Record) resource.RollRef {
 	roll := record.Roll
 	return resource.RollRef{
-		Ref: record.Ref(), Policy: roll.Policy, Commanded: roll.Commanded, Marker: roll.Marker,
+		Ref: record.Ref(), Policy: roll.Policy, Commanded: roll.Commanded, Marker: roll.Marker, IgnoreAlarms: roll.IgnoreAlarms,
 		RollID: roll.ID, StartedAt: roll.StartedAt,
 	}
-}
-
-// baked reports whether the record owes no roll, and clears one whose bake is over.
-func (r *run) baked(record *state.Record) bool {
-	roll := record.Roll
-	if roll == nil || roll.HealthyAt.IsZero() {
-		return roll == nil
-	}
-	r.state.Touch(record)
-	if end := roll.HealthyAt.Add(record.Bake); time.Now().Before(end) {
-		record.Note = "baking until " + end.UTC().Format(time.RFC3339)
-		r.park(record, end)
-		return false
-	}
-	record.Roll = nil
-	return true
 }
 
 // startRollSteps takes a roll towards its start, in two steps: listing the rolls
@@ -86,7 +70,7 @@ func startRoll(ctx context.Context, record *state.Record, roller resource.Roller
 	switch empty, starved := errors.Is(err, resource.ErrNothingToRoll), errors.Is(err, resource.ErrNeedsCapacity); {
 	case starved && roll.Commanded:
 		return outcome{}, resource.Refuse(err)
-	case starved, empty && record.Bake > 0 && !roll.Commanded:
+	case starved, empty && (record.Bake > 0 || len(record.Alarms) > 0) && !roll.Commanded:
 		roll.Intent, roll.Surveyed = nil, false
 		record.Waiting, record.Note = status.ForCapacity, "a deployment or a bake needs instances, and there are none"
 	case empty, errors.Is(err, resource.ErrAlreadyRolled):
@@ -101,7 +85,7 @@ func startRoll(ctx context.Context, record *state.Record, roller resource.Roller
 
 func rollStarted(record *state.Record, id string, at time.Time) outcome {
 	roll := record.Roll
-	record.Roll = &state.Roll{Policy: roll.Policy, Commanded: roll.Commanded, Marker: roll.Marker, ID: id, StartedAt: at}
+	roll.ID, roll.StartedAt, roll.Intent, roll.Earlier = id, at, nil, nil
 	record.StartedAt, record.Note = at, "rolling: 0%"
 	return outcome{again: nextPoll(time.Now())}
 }
@@ -124,7 +108,7 @@ func recoverRoll(ctx context.Context, record *state.Record, roller resource.Roll
 		latest := slices.MaxFunc(rolls, func(a, b resource.Roll) int { return a.StartedAt.Compare(b.StartedAt) })
 		return rollStarted(record, latest.ID, asked), nil
 	case time.Since(asked) >= repeatAfter:
-		roll.Intent, roll.Surveyed = nil, false
+		roll.Intent, roll.Surveyed, roll.Stop = nil, false, ""
 		return outcome{}, nil
 	}
 	record.Note = "starting a roll got no answer: waiting to see whether it took effect"
@@ -133,22 +117,26 @@ func recoverRoll(ctx context.Context, record *state.Record, roller resource.Roll
 
 func followRoll(ctx context.Context, record *state.Record, roller resource.Roller) (outcome, error) {
 	roll := record.Roll
-	if continuer, ok := roller.(resource.Continuer); ok && roll.Continue {
-		if err := continuer.ContinueRoll(ctx, rollRef(record)); err != nil {
-			return outcome{}, fmt.Errorf("continuing roll %s: %w", roll.ID, err)
-		}
-		roll.Continue, roll.ContinuedAt = false, time.Now()
+	if err := steerRoll(ctx, record, roller); err != nil {
+		return outcome{}, patiently(err, roll.StartedAt)
 	}
 	progress, err := roller.ReadRoll(ctx, rollRef(record))
 	if err != nil {
 		return outcome{}, patiently(err, roll.StartedAt)
 	}
 	roll.Percent, record.Waiting = progress.Percent, ""
-	if progress.State == resource.Running && overdue(record) {
-		progress.State, progress.Message = resource.Overdue, fmt.Sprintf("timed out after %s", timeout(record))
-	}
-	switch progress.State {
-	case resource.Running:
+	running := progress.State == resource.Running || progress.State == resource.Overdue
+	switch stopped := roll.Stop != ""; {
+	case stopped && running && time.Since(roll.StoppedAt) < defaultTimeout:
+		record.Note = "stopping its roll: " + roll.Stop // The service may be rolling it back.
+		return outcome{again: nextPoll(roll.StoppedAt)}, nil
+	case stopped:
+		return outcome{}, resource.Refuse(fmt.Errorf("roll %s was stopped: %s", roll.ID, roll.Stop))
+	case progress.State == resource.Overdue:
+		roll.Stop = cmp.Or(progress.Message, "it is past the spec's limit")
+	case running && overdue(record):
+		roll.Stop = fmt.Sprintf("timed out after %s", timeout(record))
+	case running:
 		if time.Since(roll.ContinuedAt) >= readLag { // Until then, the read may be from before.
 			record.Waiting = status.Reason(progress.WaitingFor)
 		}
@@ -157,14 +145,29 @@ func followRoll(ctx context.Context, record *state.Record, roller resource.Rolle
 			record.Note += " (" + progress.Message + ")"
 		}
 		return outcome{again: nextPoll(roll.StartedAt)}, nil
-	case resource.Succeeded:
+	case progress.State == resource.Succeeded:
 		roll.HealthyAt, roll.Percent = time.Now(), 100
 		record.Outputs, record.Note = record.Outputs.With(progress.Outputs), ""
-		return outcome{}, nil
-	case resource.Overdue:
-		if err := roller.StopRoll(ctx, rollRef(record)); err != nil {
-			return outcome{}, fmt.Errorf("stopping roll %s: %w", roll.ID, err)
-		}
+	default:
+		return outcome{}, resource.Refuse(fmt.Errorf("roll %s failed: %s", roll.ID, cmp.Or(progress.Message, "the service gave no reason")))
 	}
-	return outcome{}, resource.Refuse(fmt.Errorf("roll %s failed: %s", roll.ID, cmp.Or(progress.Message, "the service gave no reason")))
+	return outcome{}, nil
+}
+
+// steerRoll passes on a request to stop or to continue. Both are safe to repeat.
+func steerRoll(ctx context.Context, record *state.Record, roller resource.Roller) error {
+	roll := record.Roll
+	if roll.Stop != "" && roll.StoppedAt.IsZero() {
+		if err := roller.StopRoll(ctx, rollRef(record)); err != nil {
+			return fmt.Errorf("stopping roll %s: %w", roll.ID, err)
+		}
+		roll.StoppedAt = time.Now()
+	}
+	if continuer, ok := roller.(resource.Continuer); ok && roll.Continue && roll.Stop == "" {
+		if err := continuer.ContinueRoll(ctx, rollRef(record)); err != nil {
+			return fmt.Errorf("continuing roll %s: %w", roll.ID, err)
+		}
+		roll.Continue, roll.ContinuedAt = false, time.Now()
+	}
+	return nil
 }

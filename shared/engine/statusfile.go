@@ -2,9 +2,12 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/resource"
@@ -46,6 +49,9 @@ func (p *pass) status(ctx context.Context) (status.Status, error) {
 		Outputs: resource.Values{}.With(head.Outputs), Resources: map[string]status.Resource{},
 		Sequence: head.Events, UpdatedAt: head.UpdatedAt,
 	}
+	if s.Set = slices.Sorted(maps.Keys(head.Values)); p.paused() {
+		s.Paused = &status.Pause{Until: head.Pause.Until}
+	}
 	if newest := head.Newest(); newest != nil {
 		s.Revision, s.Standing, s.Plan = newest.Number, newest.Standing, newest.Plan
 	}
@@ -76,7 +82,7 @@ func (p *pass) listResources(into map[string]status.Resource, inForce *spec.Spec
 			continue
 		}
 		shown := status.Resource{
-			Type: record.Type, ID: record.ID, Name: record.Name, Standing: standingOf(record),
+			Type: record.Type, ID: cmp.Or(record.ID, record.Borrowed), Name: record.Name, Standing: standingOf(record),
 			Drift: append([]status.PropertyChange{}, record.Drift...),
 		}
 		if roll := record.Roll; roll != nil {
@@ -95,11 +101,14 @@ func standingOf(r *state.Record) status.Standing {
 	case r.Note != "" || r.InFlight():
 		return status.Standing{Phase: status.Applying, Message: r.Note}
 	case r.Spare:
-		return status.Standing{Phase: status.Pending, Message: "to be deleted or released"}
+		return status.Standing{Phase: status.Pending, Message: "the revision in force has no use for it"}
 	case r.Roll != nil:
 		return status.Standing{Phase: status.Pending, Message: "owes a roll"}
-	case r.Unsettled || r.ID == "":
+	case r.Unsettled || r.ID == "" && r.Borrowed == "":
 		return status.Standing{Phase: status.Pending}
+	}
+	if len(r.Unmended) > 0 {
+		return status.Standing{Phase: status.Ready, Message: gaveUp(r)}
 	}
 	return status.Standing{Phase: status.Ready}
 }

@@ -42,8 +42,9 @@ type alarm struct {
 	working bool
 }
 
+// idleUntil takes the zero time for "never".
 func (a *alarm) idleUntil(at time.Time) {
-	if a.at.IsZero() || at.Before(a.at) {
+	if !at.IsZero() && (a.at.IsZero() || at.Before(a.at)) {
 		a.at = at
 	}
 }

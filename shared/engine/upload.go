@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,33 +17,59 @@ import (
 	"github.com/specdrop/specdrop/shared/status"
 )
 
+// upload is what the bucket holds for a spec. It has at most one of spec, rejection and settlesAt; with none, the file is gone.
+type upload struct {
+	source    status.Source
+	spec      *spec.Spec
+	lookUps   map[string]state.LookedUp
+	rejection *state.Rejection
+	settlesAt time.Time
+}
+
 // readUpload makes the bucket's current content the newest revision, or says why it cannot be.
 func (p *pass) readUpload(ctx context.Context) error {
+	u, err := p.fetchUpload(ctx, p.head.Values)
+	switch {
+	case err != nil:
+		return err
+	case !u.settlesAt.IsZero():
+		p.alarm.workAt(u.settlesAt)
+	case u.rejection != nil:
+		p.reject(u.source, u.rejection)
+	case u.spec != nil:
+		return p.noteUpload(ctx, u)
+	case p.head.Newest() != nil || p.head.Rejected != nil:
+		p.noteContent(status.Source{}, "")
+	}
+	return nil
+}
+
+func (p *pass) fetchUpload(ctx context.Context, set map[string]json.RawMessage) (upload, error) {
 	reader := &uploadReader{bucket: p.Platform.Bucket, name: p.state.Name}
 	object, err := reader.get(ctx, layout.SpecKey(p.state.Name))
 	if errors.Is(err, platform.ErrNotFound) {
-		p.noteDeletion()
-		return nil
+		return upload{}, nil
 	}
-	source := status.Source{VersionID: object.VersionID}
+	u := upload{source: status.Source{VersionID: object.VersionID}, lookUps: map[string]state.LookedUp{}}
 	var read *spec.Spec
 	if err == nil {
-		source.SHA256 = state.Digest(object.Body)
-		read, err = reader.read(ctx, p.Engine, object.Body)
+		u.source.SHA256 = state.Digest(object.Body)
+		read, err = reader.read(ctx, spec.Input{
+			Spec: spec.Source{Name: p.state.Name, Text: object.Body}, Catalog: p.Catalog,
+			Set: set, LookUp: p.lookUp(ctx, u.lookUps),
+		})
 	}
 	// A clock that is far off must not hold a spec back.
 	if settled := reader.newest.Add(settleTime); reader.usesFiles && time.Now().Before(settled) && time.Until(settled) < 2*settleTime {
-		p.alarm.workAt(settled)
-		return nil
+		return upload{settlesAt: settled}, nil
 	}
-	if rejection := rejectionFor(err); rejection != nil {
-		p.reject(source, rejection)
-		return nil
+	if u.rejection = rejectionFor(err); u.rejection == nil && err != nil {
+		return upload{}, fmt.Errorf("reading %q: %w", layout.SpecKey(p.state.Name), err)
 	}
-	if err != nil {
-		return fmt.Errorf("reading %q: %w", layout.SpecKey(p.state.Name), err)
+	if u.rejection == nil {
+		u.spec = read
 	}
-	return p.noteUpload(ctx, source, read)
+	return u, nil
 }
 
 // uploadReader reads a spec's inputs from the bucket, and notes how fresh they are.
@@ -78,12 +105,11 @@ func (u *uploadReader) values(ctx context.Context) ([]spec.Source, error) {
 	return sources, nil
 }
 
-func (u *uploadReader) read(ctx context.Context, e *Engine, text []byte) (*spec.Spec, error) {
-	values, err := u.values(ctx)
-	if err != nil {
+// read completes input with the bucket's values and files.
+func (u *uploadReader) read(ctx context.Context, input spec.Input) (_ *spec.Spec, err error) {
+	if input.Values, err = u.values(ctx); err != nil {
 		return nil, err
 	}
-	input := spec.Input{Spec: spec.Source{Name: u.name, Text: text}, Values: values, Catalog: e.Catalog}
 	input.ReadFile = func(path string) ([]byte, error) {
 		u.usesFiles = true
 		object, err := u.get(ctx, layout.FileKey(u.name, path))
@@ -127,14 +153,8 @@ func (p *pass) reject(source status.Source, rejection *state.Rejection) {
 	head.Source, head.Rejected = source, rejection
 }
 
-func (p *pass) noteDeletion() {
-	if p.head.Newest() != nil || p.head.Rejected != nil {
-		p.noteContent(status.Source{}, "")
-	}
-}
-
-func (p *pass) noteUpload(ctx context.Context, source status.Source, read *spec.Spec) error {
-	snapshot, err := read.Marshal()
+func (p *pass) noteUpload(ctx context.Context, u upload) error {
+	snapshot, err := u.spec.Marshal()
 	if err != nil {
 		return err
 	}
@@ -144,8 +164,8 @@ func (p *pass) noteUpload(ctx context.Context, source status.Source, read *spec.
 			return fmt.Errorf("storing a revision of %q: %w", p.state.Name, err)
 		}
 	}
-	p.snapshots[address] = read
-	p.noteContent(source, address)
+	p.snapshots[address], p.head.LookUps = u.spec, u.lookUps
+	p.noteContent(u.source, address)
 	return nil
 }
 
@@ -164,7 +184,7 @@ func (p *pass) noteContent(source status.Source, snapshot string) {
 	p.supersede(head.Next, fmt.Sprintf("revision %d came before it started", head.Revisions))
 	head.Next = &state.Revision{Number: head.Revisions, Snapshot: snapshot, Source: source, Standing: planning}
 	if i := slices.IndexFunc(head.Failures, func(f state.Failure) bool { return f.Snapshot == snapshot }); i >= 0 {
-		message := fmt.Sprintf("this content failed as revision %d, and runs again only on retry", head.Failures[i].Revision)
+		message := fmt.Sprintf("this content did not succeed as revision %d, and runs again only on retry", head.Failures[i].Revision)
 		head.Next.Standing = status.Standing{Phase: status.Failed, Message: message}
 	}
 }

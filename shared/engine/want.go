@@ -18,6 +18,10 @@ type want struct {
 	decl    *resource.Declaration
 	options state.Options
 	ignored []string
+	// get is the id of an object to read, rather than own.
+	get string
+	// restoring is set in a rollback.
+	restoring bool
 	// written is what the spec says, and derivedName the name to use if that has none.
 	written     resource.Values
 	derivedName string
@@ -41,13 +45,13 @@ func (p *pass) resolve(ctx context.Context, s *spec.Spec, key string, lookup spe
 	}
 	w := &want{
 		key: key, kind: kind, decl: decl, written: written,
-		options: optionsOf(s, key, written), ignored: declared.Options.IgnoreChanges,
+		options: optionsOf(s, key, decl, written), ignored: declared.Options.IgnoreChanges, get: declared.Get,
 		placeKnown: !slices.ContainsFunc(decl.Properties, func(p resource.Property) bool {
 			return p.Has(resource.Placing) && !resource.IsKnown(written[p.Name])
 		}),
 	}
-	if decl.NameProperty != "" && !written.Has(decl.NameProperty) {
-		w.derivedName = decl.DeriveName(p.state.Name, cmp.Or(declared.Name, key), written)
+	if decl.NameProperty != "" && !written.Has(decl.NameProperty) && w.get == "" {
+		w.derivedName = decl.DeriveName(p.state.Name, cmp.Or(declared.Name, key), p.seal(written, w.options.Sealed))
 	}
 	if w.placeKnown {
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -60,15 +64,29 @@ func (p *pass) resolve(ctx context.Context, s *spec.Spec, key string, lookup spe
 	return w, err
 }
 
-func optionsOf(s *spec.Spec, key string, written resource.Values) state.Options {
+func optionsOf(s *spec.Spec, key string, decl *resource.Declaration, written resource.Values) state.Options {
 	declared := s.Resources[key]
 	options := declared.Options
+	propertiesThat := func(test func(key, property string) bool) []string {
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(written)), func(name string) bool { return !test(key, name) })
+	}
 	return state.Options{
 		DependsOn: declared.DependsOn, Protect: options.Protect, Retain: options.RetainOnDelete,
 		Import: options.Import, Bake: options.Rollout.Bake,
 		CreateTimeout: options.Timeouts.Create, UpdateTimeout: options.Timeouts.Update, DeleteTimeout: options.Timeouts.Delete,
-		Secrets: slices.DeleteFunc(slices.Sorted(maps.Keys(written)), func(name string) bool { return !s.IsSecret(key, name) }),
+		Secrets: propertiesThat(s.IsSecret), Sealed: propertiesThat(s.UsesSecretLookUp),
+		Sizes: known(only(written, decl.Sizes.Names())), Alarms: options.Rollout.Alarms,
 	}
+}
+
+func only(values resource.Values, names []string) resource.Values {
+	picked := resource.Values{}
+	for _, name := range names {
+		if values.Has(name) {
+			picked[name] = values[name]
+		}
+	}
+	return picked
 }
 
 // named gives the written properties, with a name if they have none.

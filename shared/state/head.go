@@ -1,8 +1,11 @@
 package state
 
 import (
+	"cmp"
+	"encoding/json"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/status"
 )
@@ -16,6 +19,30 @@ type Head struct {
 	// InForce is the latest revision that was let through, and Next a newer one that has not been.
 	InForce *Revision `json:"inForce,omitempty"`
 	Next    *Revision `json:"next,omitempty"`
+	// Undone is the revision that is being, or was, rolled back. InForce is then an earlier one.
+	Undone *Revision `json:"undone,omitempty"`
+	// Halt is set from `cancel` or `rollback` until what was rolling has stopped.
+	Halt *Halt `json:"halt,omitempty"`
+	// Guards are those of the last revision that passed the gate. A rollback does not lower them.
+	Guards *Guards `json:"guards,omitempty"`
+	// Ready are the revisions that a rollback can return to, oldest first.
+	Ready []RestorePoint `json:"ready,omitempty"`
+
+	// Values are what `set` keeps, and LookUps what the newest revision found, by their arguments.
+	Values  map[string]json.RawMessage `json:"values,omitempty"`
+	LookUps map[string]LookedUp        `json:"lookUps,omitempty"`
+
+	Pause *Pause `json:"pause,omitempty"`
+	// Skips holds each schedule up to and including a time.
+	Skips map[string]time.Time `json:"skips,omitempty"`
+	// ScheduledTo is the time up to which schedules have been applied, and WakeAt the one that the scheduler has.
+	ScheduledTo time.Time `json:"scheduledTo,omitzero"`
+	WakeAt      time.Time `json:"wakeAt,omitzero"`
+	// Fired is when each trigger last did.
+	Fired map[string]time.Time `json:"fired,omitempty"`
+	// DriftCheck is set from `sync` until the check has been made.
+	DriftCheck *DriftCheck `json:"driftCheck,omitempty"`
+
 	// Errand is the command that is being carried out on resources. Revisions wait for it.
 	Errand *Errand `json:"errand,omitempty"`
 	// Revisions, Serials, Errands and Events are the last numbers given out.
@@ -38,15 +65,51 @@ type Head struct {
 	UpdatedAt time.Time      `json:"updatedAt,omitzero"`
 }
 
-// Newest is the latest revision, or nil.
-func (h *Head) Newest() *Revision {
-	if h.Next != nil {
-		return h.Next
-	}
-	return h.InForce
+// Newest is the revision that the newest valid upload made, or nil.
+func (h *Head) Newest() *Revision { return cmp.Or(h.Next, h.Undone, h.InForce) }
+
+type Halt struct {
+	// To is the revision to roll back to, or 0 to cancel.
+	To int `json:"to,omitempty"`
+}
+
+type Guards struct {
+	Approval string   `json:"approval"`
+	Freeze   []Window `json:"freeze,omitempty"`
+}
+
+type Window struct {
+	Cron     string        `json:"cron"`
+	Duration time.Duration `json:"duration"`
+	TimeZone string        `json:"timeZone,omitempty"`
+}
+
+type RestorePoint struct {
+	Number   int           `json:"number"`
+	Snapshot string        `json:"snapshot"`
+	Source   status.Source `json:"source,omitzero"`
+	// Pinned holds, by key, the outputs that updates change, such as a template's version.
+	Pinned map[string]resource.Values `json:"pinned,omitempty"`
+}
+
+// LookedUp has no Value for a secret, only a keyed Hash.
+type LookedUp struct {
+	Value   string `json:"value,omitempty"`
+	Version string `json:"version,omitempty"`
+	Secret  bool   `json:"secret,omitempty"`
+	Hash    string `json:"hash,omitempty"`
+}
+
+type Pause struct {
+	Until time.Time `json:"until,omitzero"`
+}
+
+type DriftCheck struct {
+	Correct bool `json:"correct,omitempty"`
 }
 
 type Errand struct {
+	Cancelled bool   `json:"cancelled,omitempty"`
 	Number    int    `json:"number"`
 	CommandID string `json:"commandId"`
 	Serials   []int  `json:"serials"`
@@ -69,6 +132,18 @@ type Revision struct {
 	Source   status.Source `json:"source,omitzero"`
 	status.Standing
 	Plan *status.Plan `json:"plan,omitempty"`
+	// Cause is the id of the command that made the revision, if no upload did.
+	Cause string `json:"cause,omitempty"`
+	// Undoing is why the revision is rolled back.
+	Undoing string `json:"undoing,omitempty"`
+	// Restored is set on a revision that a rollback put back in force, with its RestorePoint's Pinned.
+	Restored bool                       `json:"restored,omitempty"`
+	Pinned   map[string]resource.Values `json:"pinned,omitempty"`
+	// Mending is set while a ready revision repairs drift.
+	Mending bool `json:"mending,omitempty"`
+	// Reruns counts repairs and retries, so that each has plan ids of its own.
+	Reruns    int             `json:"reruns,omitempty"`
+	Overrides []command.Guard `json:"overrides,omitempty"`
 	// Announced is the standing that the last event about this revision told of.
 	Announced string `json:"announced,omitempty"`
 
@@ -83,6 +158,9 @@ type Revision struct {
 }
 
 func (r *Revision) DeletesSpec() bool { return r.Snapshot == "" }
+
+// RollingBack reports whether a run of this revision is a rollback.
+func (r *Revision) RollingBack() bool { return r.Restored && !r.Mending }
 
 // Open reports whether the revision may still move without a command.
 func (r *Revision) Open() bool {

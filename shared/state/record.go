@@ -22,6 +22,8 @@ type Record struct {
 	Address
 	// ID is empty until the object is known to exist.
 	ID string `json:"id,omitempty"`
+	// Borrowed is the id of an object that the spec only reads. ID is then empty.
+	Borrowed string `json:"borrowed,omitempty"`
 	// Copied is set when ID is that of a copy which another service put in the object's place.
 	Copied bool `json:"copied,omitempty"`
 	// Renaming is a name that was claimed for an update that has not been confirmed.
@@ -32,7 +34,8 @@ type Record struct {
 	// Spare marks an object that the revision in force has no use for.
 	Spare bool `json:"spare,omitempty"`
 	// Offer lets another spec take the object, which its owner no longer declares.
-	Offer *Offer `json:"offer,omitempty"`
+	// It carries the owner's guards, so that taking the object cannot shed them.
+	Offer *Guards `json:"offer,omitempty"`
 
 	// FormerOwner is the spec that the object was taken from, until that spec has been woken.
 	FormerOwner string `json:"formerOwner,omitempty"`
@@ -43,6 +46,12 @@ type Record struct {
 	Operation *Operation `json:"operation,omitempty"`
 	Roll      *Roll      `json:"roll,omitempty"`
 	Order     *Order     `json:"order,omitempty"`
+	Sizing    Sizing     `json:"sizing,omitzero"`
+	// UpdatedBy is the last revision that may have changed the object.
+	UpdatedBy int `json:"updatedBy,omitempty"`
+	// Repairs counts how often each difference was mended. Unmended are the properties that specdrop gave up on.
+	Repairs  map[string]int `json:"repairs,omitempty"`
+	Unmended []string       `json:"unmended,omitempty"`
 	// WrittenAt is when a write last took effect, or may have.
 	WrittenAt time.Time `json:"writtenAt,omitzero"`
 	// StartedAt is when the present work began. Timeouts count from it.
@@ -70,20 +79,20 @@ type Contents struct {
 
 // Options are what the spec said about the resource, kept for when it no longer does.
 type Options struct {
-	DependsOn     []string      `json:"dependsOn,omitempty"`
-	Protect       bool          `json:"protect,omitempty"`
-	Retain        bool          `json:"retain,omitempty"`
-	Import        string        `json:"import,omitempty"`
-	Secrets       []string      `json:"secrets,omitempty"`
-	Bake          time.Duration `json:"bake,omitempty"`
-	CreateTimeout time.Duration `json:"createTimeout,omitempty"`
-	UpdateTimeout time.Duration `json:"updateTimeout,omitempty"`
-	DeleteTimeout time.Duration `json:"deleteTimeout,omitempty"`
-}
-
-// Offer carries the owner's approval mode, so that taking the object cannot shed it.
-type Offer struct {
-	Approval string `json:"approval"`
+	DependsOn []string `json:"dependsOn,omitempty"`
+	Protect   bool     `json:"protect,omitempty"`
+	Retain    bool     `json:"retain,omitempty"`
+	Import    string   `json:"import,omitempty"`
+	Secrets   []string `json:"secrets,omitempty"`
+	// Sealed are the properties made from a looked-up secret. Their text is stored only as keyed hashes.
+	Sealed []string `json:"sealed,omitempty"`
+	// Sizes are the spec's own, which `reset` returns to.
+	Sizes         resource.Values `json:"sizes,omitempty"`
+	Alarms        []string        `json:"alarms,omitempty"`
+	Bake          time.Duration   `json:"bake,omitempty"`
+	CreateTimeout time.Duration   `json:"createTimeout,omitempty"`
+	UpdateTimeout time.Duration   `json:"updateTimeout,omitempty"`
+	DeleteTimeout time.Duration   `json:"deleteTimeout,omitempty"`
 }
 
 // Intent is saved before a call that is unsafe to repeat, and cleared when its outcome is known.
@@ -106,8 +115,12 @@ type Roll struct {
 	// Marker tells this start from others, where the API can note it.
 	Marker string `json:"marker,omitempty"`
 	// Continue is set from a `continue` command until it has been passed on.
-	Continue    bool      `json:"continue,omitempty"`
-	ContinuedAt time.Time `json:"continuedAt,omitzero"`
+	Continue     bool      `json:"continue,omitempty"`
+	ContinuedAt  time.Time `json:"continuedAt,omitzero"`
+	IgnoreAlarms bool      `json:"ignoreAlarms,omitempty"`
+	// Stop says why the roll is to be stopped, and StoppedAt when it was asked to.
+	Stop      string    `json:"stop,omitempty"`
+	StoppedAt time.Time `json:"stoppedAt,omitzero"`
 	// Earlier are the rolls that existed before this one was asked for. Surveyed says that they have been listed.
 	Earlier   []string  `json:"earlier,omitempty"`
 	Surveyed  bool      `json:"surveyed,omitempty"`
@@ -117,6 +130,26 @@ type Roll struct {
 	Percent   int       `json:"percent,omitempty"`
 	// HealthyAt is when the roll ended well. The bake counts from it.
 	HealthyAt time.Time `json:"healthyAt,omitzero"`
+}
+
+// Sizing is the lane of `scale` commands, which runs beside all other work on the record.
+type Sizing struct {
+	// Target is the absolute result of the commands in Doing, saved before it is sent.
+	Target  resource.Values `json:"target,omitempty"`
+	Doing   []string        `json:"doing,omitempty"`
+	Backoff Backoff         `json:"backoff,omitzero"`
+	// Results are by command id, until all of a command's resources have one.
+	Results map[string]SizingResult `json:"results,omitempty"`
+	// Unscaled are the sizes from before commands moved them.
+	Unscaled resource.Values `json:"unscaled,omitempty"`
+	// Sent are the sizes after the last write, which reads may not show until some time after SentAt.
+	Sent   resource.Values `json:"sent,omitempty"`
+	SentAt time.Time       `json:"sentAt,omitzero"`
+}
+
+type SizingResult struct {
+	Outcome status.Outcome `json:"outcome"`
+	Message string         `json:"message"`
 }
 
 // Order is a record's part in an Errand.

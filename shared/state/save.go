@@ -65,7 +65,11 @@ func (s *Spec) recordOps(ctx context.Context, r *Record) ([]platform.Op, error) 
 	op := platform.Op{Action: platform.Delete, Key: recordKey(s.Name, r.Serial)}
 	var after storedRecord
 	if s.Has(r) {
-		contents, err := pack(ctx, s.store, r.Contents, before.contents)
+		storable := r.Contents
+		if len(r.Sealed) > 0 {
+			storable = s.Seal(r)
+		}
+		contents, err := pack(ctx, s.store, storable, before.contents)
 		if err != nil {
 			return nil, err
 		}

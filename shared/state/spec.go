@@ -15,6 +15,8 @@ type Spec struct {
 	Head     Head
 	Commands []PendingCommand // in the order recorded
 	Waiters  []Waiter
+	// Seal gives a record's contents as they may be stored. Save needs it for records that have Sealed properties.
+	Seal func(*Record) Contents
 
 	store      *Store
 	records    map[int]*Record

@@ -17,13 +17,16 @@ const MaxBytes = 64 << 20
 type Phase string
 
 const (
-	Invalid    Phase = "invalid"
-	Waiting    Phase = "waiting"
-	Applying   Phase = "applying"
-	Ready      Phase = "ready"
-	Failed     Phase = "failed"
-	Superseded Phase = "superseded"
-	Deleted    Phase = "deleted"
+	Invalid     Phase = "invalid"
+	Waiting     Phase = "waiting"
+	Applying    Phase = "applying"
+	Ready       Phase = "ready"
+	Failed      Phase = "failed"
+	RollingBack Phase = "rollingBack"
+	RolledBack  Phase = "rolledBack"
+	Cancelled   Phase = "cancelled"
+	Superseded  Phase = "superseded"
+	Deleted     Phase = "deleted"
 	// Pending is the phase of a resource whose turn has not come.
 	Pending Phase = "pending"
 )
@@ -33,6 +36,9 @@ type Reason string
 
 const (
 	ForApproval Reason = "approval"
+	ForFreeze   Reason = "freeze"
+	ForAlarm    Reason = "alarm"
+	Paused      Reason = "paused"
 	ForFile     Reason = "file"
 	ForOwner    Reason = "owner"
 	ForContinue Reason = "continue"
@@ -60,9 +66,17 @@ type Status struct {
 	Plan      *Plan               `json:"plan"`
 	Outputs   resource.Values     `json:"outputs"`
 	Resources map[string]Resource `json:"resources"`
+	// Paused is set while a `pause` holds.
+	Paused *Pause `json:"paused,omitempty"`
+	// Set names the config keys whose values come from `set` commands.
+	Set []string `json:"set,omitempty"`
 	// Sequence and UpdatedAt are those of the latest event that this status includes.
 	Sequence  int       `json:"sequence"`
 	UpdatedAt time.Time `json:"updatedAt"`
+}
+
+type Pause struct {
+	Until time.Time `json:"until,omitzero"`
 }
 
 // Source identifies an upload. It is empty for a deleted file.
@@ -89,7 +103,8 @@ type Resource struct {
 	ID   string `json:"id"`
 	Name string `json:"name,omitempty"`
 	Standing
-	// Drift names what differed from the last applied values when a plan last looked, and has not been mended.
+	// Drift names what differed from the last applied values at the last look, and has not been mended.
+	// Old is the cloud's value, and New the spec's.
 	Drift []PropertyChange `json:"drift"`
 	Roll  *Roll            `json:"roll,omitempty"`
 }
