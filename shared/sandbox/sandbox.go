@@ -94,8 +94,20 @@ func (s *Sandbox) SetReadLag(lag time.Duration) { s.server.Store.SetReadLag(lag)
 // MarkUnhealthy makes instances of the image fail their health checks from now
 // on, as those of any image whose id contains "unhealthy" do.
 func (s *Sandbox) MarkUnhealthy(imageID string) {
+	s.disturb(func(tx *core.Tx) { tx.MarkUnhealthy(imageID) })
+}
+
+// SetAlarm sets the state of a CloudWatch alarm in every region. Until then, an
+// alarm fires if its name contains "firing".
+func (s *Sandbox) SetAlarm(name string, firing bool) {
+	s.disturb(func(tx *core.Tx) { tx.SetAlarm(name, firing) })
+}
+
+func (s *Sandbox) disturb(change func(*core.Tx)) {
 	_ = s.server.Store.Update(func(tx *core.Tx) error { // Close reports a storage error.
-		tx.MarkUnhealthy(imageID)
+		settle(tx)
+		change(tx)
+		settle(tx)
 		return nil
 	})
 }

@@ -1,0 +1,56 @@
+package autoscaling
+
+import (
+	"slices"
+
+	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
+	"github.com/specdrop/specdrop/shared/sandbox/internal/query"
+)
+
+// Fleets lets CodeDeploy work on groups. It leaves alone those that do not exist.
+type Fleets struct{}
+
+func (Fleets) Instances(tx *core.Tx, region, group string) (ids []string, known bool) {
+	g, known := load(call{Tx: tx, Region: region}, group)
+	if !known {
+		return nil, false
+	}
+	return idsOf(slices.DeleteFunc(g.live(), func(i *Instance) bool { return i.State != inService })), true
+}
+
+func edit(tx *core.Tx, region, group string, change func(call, *Group)) {
+	c := call{Tx: tx, Region: region}
+	if g, found := load(c, group); found && !g.Deleting() {
+		change(c, g)
+		g.commit(c)
+	}
+}
+
+func (Fleets) PutHook(tx *core.Tx, region, group, hook, transition string) {
+	edit(tx, region, group, func(_ call, g *Group) {
+		g.Hooks[hook] = doc{
+			hookName: hook, "LifecycleTransition": transition, "HeartbeatTimeout": "600", "DefaultResult": "ABANDON",
+			"NotificationTargetARN": "arn:aws:sqs:" + region + ":" + query.Account + ":codedeploy",
+		}
+	})
+}
+
+func (Fleets) DeleteHook(tx *core.Tx, region, group, hook string) {
+	edit(tx, region, group, func(_ call, g *Group) { delete(g.Hooks, hook) })
+}
+
+// CopyGroup copies the settings, tags, metrics, notifications and traffic sources. It leaves out the parts that have ARNs.
+func (Fleets) CopyGroup(tx *core.Tx, region, original, name string) {
+	edit(tx, region, original, func(c call, from *Group) {
+		g := newGroup(c, name)
+		g.Document, g.Metrics, g.Notifications, g.Attachments = from.Document, from.Metrics, from.Notifications, slices.Clone(from.Attachments)
+		for key, tag := range from.Tags {
+			g.Tags[key] = tag.With(doc{"ResourceId": name})
+		}
+		g.commit(c)
+	})
+}
+
+func (Fleets) DeleteGroup(tx *core.Tx, region, group string) {
+	edit(tx, region, group, func(c call, g *Group) { g.beginDeletion(c) })
+}

@@ -1,0 +1,51 @@
+package autoscaling
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/specdrop/specdrop/shared/sandbox/ec2"
+	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
+)
+
+// Inspector reaches the present state directly: no call is logged, and no fault
+// or lag applies. Its lists are ordered by region, and then by name or template id.
+type Inspector struct {
+	store   *core.Store
+	catchUp func(*core.Tx)
+}
+
+// Inspect takes the same catchUp as Service.
+func Inspect(store *core.Store, catchUp func(*core.Tx)) Inspector { return Inspector{store, catchUp} }
+
+// Groups takes in those that are being deleted.
+func (in Inspector) Groups() (all []*Group) {
+	in.store.View(func(tx *core.Tx) {
+		in.catchUp(tx)
+		Settle(tx)
+		all = groups.List(tx)
+	})
+	return all
+}
+
+func (in Inspector) LaunchConfigurations() (all []LaunchConfiguration) {
+	in.store.View(func(tx *core.Tx) { all = configurations.List(tx) })
+	return all
+}
+
+func (in Inspector) LaunchTemplates() (all []ec2.Template) {
+	in.store.View(func(tx *core.Tx) { all = ec2.Templates(tx) })
+	return all
+}
+
+// SetDesired moves a group's desired capacity, as a scaling policy would. It must be within the group's bounds.
+func (in Inspector) SetDesired(region, name string, capacity int) error {
+	return in.store.Update(func(tx *core.Tx) error {
+		in.catchUp(tx)
+		request := doc{groupName: name, "DesiredCapacity": strconv.Itoa(capacity)}
+		if _, refused := changing(setDesiredCapacity)(call{Tx: tx, Region: region}, request); refused != nil {
+			return errors.New(refused.Message)
+		}
+		return nil
+	})
+}

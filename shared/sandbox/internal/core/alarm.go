@@ -1,0 +1,16 @@
+package core
+
+import "strings"
+
+// Firing is the text that makes an alarm fire, unless its state has been set.
+const Firing = "firing"
+
+const alarmStates Table[bool] = "alarm"
+
+// SetAlarm keeps no history, so services must catch up before it.
+func (tx *Tx) SetAlarm(name string, firing bool) { alarmStates.Put(tx, firing, name) }
+
+func (tx *Tx) AlarmFires(name string) bool {
+	firing, set := alarmStates.Get(tx, name)
+	return firing || (!set && strings.Contains(name, Firing))
+}
