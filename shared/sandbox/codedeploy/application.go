@@ -116,9 +116,11 @@ func updateApplication(c call, in applicationInput) (output, *apiError) {
 }
 
 // deleteApplication succeeds for a missing application, as all three deletes do.
+// It leaves its groups' hooks behind.
 func deleteApplication(c call, in applicationInput) (output, *apiError) {
 	if app, found := applications.Get(c.tx, c.region, in.ApplicationName); found {
 		groups.Delete(c.tx, c.region, app.ID)
+		revisions.Delete(c.tx, c.region, app.ID)
 		applications.Delete(c.tx, c.region, app.Name)
 	}
 	return output{}, checkName("Application", in.ApplicationName)

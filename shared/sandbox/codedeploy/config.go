@@ -177,6 +177,12 @@ func (c call) config(name string) (Config, *apiError) {
 	)
 }
 
+func (c call) configFor(app Application, name string) (Config, *apiError) {
+	config, missing := c.config(name)
+	return config, cmp.Or(missing, refuseIf(config.ComputePlatform != app.ComputePlatform, "InvalidDeploymentConfigName",
+		"The compute platform of deployment configuration %s is %s, but the application's is %s", config.Name, config.ComputePlatform, app.ComputePlatform))
+}
+
 type configInput struct {
 	DeploymentConfigName string
 	ConfigSettings

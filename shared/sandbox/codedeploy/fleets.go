@@ -1,6 +1,12 @@
 package codedeploy
 
-import "github.com/specdrop/specdrop/shared/sandbox/internal/core"
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
+)
 
 // Fleets is what CodeDeploy needs from Auto Scaling. Each method leaves alone a
 // group that Auto Scaling does not know.
@@ -20,5 +26,70 @@ type Fleets interface {
 	DeleteGroup(tx *core.Tx, region, group string)
 }
 
-// CatchUp carries every deployment forward to tx.Now.
-func (Service) CatchUp(*core.Tx) {}
+type noFleets struct{}
+
+func (noFleets) Instances(*core.Tx, string, string) ([]string, bool) { return nil, false }
+func (noFleets) PutHook(*core.Tx, string, string, string, string)    {}
+func (noFleets) DeleteHook(*core.Tx, string, string, string)         {}
+func (noFleets) CopyGroup(*core.Tx, string, string, string)          {}
+func (noFleets) DeleteGroup(*core.Tx, string, string)                {}
+
+// instances counts two for each group that is not known, and two for all the tags together.
+func (c call) instances(groupNames []string, filters []TagFilter, tagGroups [][]TagFilter) []string {
+	var all []string
+	for _, name := range groupNames {
+		ids, known := c.fleets.Instances(c.tx, c.region, name)
+		if !known {
+			ids = madeUpInstances(name)
+		}
+		all = append(all, ids...)
+	}
+	if len(filters)+len(tagGroups) > 0 {
+		all = append(all, madeUpInstances(fmt.Sprint(filters, tagGroups))...)
+	}
+	return all
+}
+
+func madeUpInstances(seed string) []string {
+	sum := sha256.Sum256([]byte(seed))
+	return []string{fmt.Sprintf("i-%x1", sum[:8]), fmt.Sprintf("i-%x2", sum[:8])}
+}
+
+// attachment is an Auto Scaling group with the hooks that CodeDeploy has put on it.
+type attachment struct {
+	Name            string `json:"name"`
+	Hook            string `json:"hook"`
+	TerminationHook string `json:"terminationHook,omitempty"`
+}
+
+func (g Group) attachments() []attachment {
+	all := []attachment{}
+	for _, name := range g.AutoScalingGroups {
+		attached := attachment{Name: name, Hook: "CodeDeploy-managed-automatic-launch-deployment-hook-" + g.Name}
+		if *g.TerminationHookEnabled {
+			attached.TerminationHook = "CodeDeploy-managed-automatic-termination-deployment-hook-" + g.Name
+		}
+		all = append(all, attached)
+	}
+	return all
+}
+
+// moveHooks takes the zero Group for one that does not exist yet, or any more.
+func (c call) moveHooks(before, after Group) {
+	old, wanted := before.attachments(), after.attachments()
+	if slices.Equal(old, wanted) {
+		return
+	}
+	for _, a := range old {
+		c.fleets.DeleteHook(c.tx, c.region, a.Name, a.Hook)
+		if a.TerminationHook != "" {
+			c.fleets.DeleteHook(c.tx, c.region, a.Name, a.TerminationHook)
+		}
+	}
+	for _, a := range wanted {
+		c.fleets.PutHook(c.tx, c.region, a.Name, a.Hook, "autoscaling:EC2_INSTANCE_LAUNCHING")
+		if a.TerminationHook != "" {
+			c.fleets.PutHook(c.tx, c.region, a.Name, a.TerminationHook, "autoscaling:EC2_INSTANCE_TERMINATING")
+		}
+	}
+}

@@ -15,6 +15,8 @@ type Group struct {
 	// Application is not stored, since it can be renamed.
 	Application string `json:"-"`
 	Tags        map[string]string
+	// LastAttempted and LastSuccessful are deployment ids.
+	LastAttempted, LastSuccessful string
 	GroupSettings
 }
 
@@ -23,12 +25,6 @@ const groups core.Table[Group] = "codedeploy.group"
 
 func (g Group) save(tx *core.Tx, app Application) { groups.Put(tx, g, g.Region, app.ID, g.Name) }
 
-type autoScalingGroup struct {
-	Name            string `json:"name"`
-	Hook            string `json:"hook"`
-	TerminationHook string `json:"terminationHook,omitempty"`
-}
-
 type groupInfo struct {
 	GroupSettings
 	ID              string `json:"deploymentGroupId"`
@@ -36,17 +32,22 @@ type groupInfo struct {
 	ApplicationName string `json:"applicationName"`
 	ComputePlatform string `json:"computePlatform"`
 	// AutoScalingGroups go in as names and come back as objects.
-	AutoScalingGroups []autoScalingGroup `json:"autoScalingGroups"`
+	AutoScalingGroups []attachment    `json:"autoScalingGroups"`
+	LastAttempted     *lastDeployment `json:"lastAttemptedDeployment,omitempty"`
+	LastSuccessful    *lastDeployment `json:"lastSuccessfulDeployment,omitempty"`
+	TargetRevision    *Revision       `json:"targetRevision,omitempty"`
 }
 
-func (g Group) info(app Application) groupInfo {
-	info := groupInfo{g.GroupSettings, g.ID, g.Name, app.Name, app.ComputePlatform, []autoScalingGroup{}}
-	for _, name := range g.AutoScalingGroups {
-		attached := autoScalingGroup{Name: name, Hook: "CodeDeploy-managed-automatic-launch-deployment-hook-" + g.Name}
-		if *g.TerminationHookEnabled {
-			attached.TerminationHook = "CodeDeploy-managed-automatic-termination-deployment-hook-" + g.Name
-		}
-		info.AutoScalingGroups = append(info.AutoScalingGroups, attached)
+func (c call) groupInfo(app Application, g Group) groupInfo {
+	info := groupInfo{
+		GroupSettings: g.GroupSettings, ID: g.ID, Name: g.Name, ApplicationName: app.Name,
+		ComputePlatform: app.ComputePlatform, AutoScalingGroups: g.attachments(),
+	}
+	if d, found := deployments.Get(c.tx, c.region, g.LastAttempted); found {
+		info.LastAttempted = d.summary()
+	}
+	if d, found := deployments.Get(c.tx, c.region, g.LastSuccessful); found {
+		info.LastSuccessful, info.TargetRevision = d.summary(), new(d.Revision.reference())
 	}
 	return info
 }
@@ -69,20 +70,19 @@ func (c call) checkNewGroupName(app Application, name string) *apiError {
 }
 
 // configure applies a request's settings to the group, and saves it if it is then valid.
-func (c call) configure(app Application, group Group, change GroupSettings) *apiError {
+func (c call) configure(app Application, before, group Group, change GroupSettings) *apiError {
 	group.GroupSettings = group.with(change)
-	config, missing := c.config(group.DeploymentConfigName)
+	_, unusable := c.configFor(app, group.DeploymentConfigName)
 	if refused := cmp.Or(
 		change.checkRequest(app.ComputePlatform),
 		group.check(app.ComputePlatform),
-		missing,
-		refuseIf(config.ComputePlatform != app.ComputePlatform, "InvalidDeploymentConfigName",
-			"The compute platform of deployment configuration %s is %s, but the application's is %s", config.Name, config.ComputePlatform, app.ComputePlatform),
+		unusable,
 		c.checkServiceIsFree(group, change.ECSServices),
 	); refused != nil {
 		return refused
 	}
 	group.save(c.tx, app)
+	c.moveHooks(before, group)
 	return nil
 }
 
@@ -122,12 +122,12 @@ func createGroup(c call, in groupInput) (output, *apiError) {
 	); refused != nil {
 		return nil, refused
 	}
-	return output{"deploymentGroupId": group.ID}, c.configure(app, group, in.GroupSettings)
+	return output{"deploymentGroupId": group.ID}, c.configure(app, Group{}, group, in.GroupSettings)
 }
 
 func getGroup(c call, in groupInput) (output, *apiError) {
 	app, group, refused := c.group(in.ApplicationName, in.DeploymentGroupName)
-	return output{"deploymentGroupInfo": group.info(app)}, refused
+	return output{"deploymentGroupInfo": c.groupInfo(app, group)}, refused
 }
 
 // batchGetGroups leaves out a missing group, and names it in errorMessage.
@@ -142,7 +142,7 @@ func batchGetGroups(c call, in groupInput) (output, *apiError) {
 			return nil, refused
 		}
 		if group, found := groups.Get(c.tx, c.region, app.ID, name); found {
-			infos = append(infos, group.info(app))
+			infos = append(infos, c.groupInfo(app, group))
 		} else {
 			missing = append(missing, "No Deployment Group found for name: "+name)
 		}
@@ -160,13 +160,14 @@ func listGroups(c call, in groupInput) (output, *apiError) {
 	return result, nil
 }
 
-func allHooksCleanedUp() output { return output{"hooksNotCleanedUp": []autoScalingGroup{}} }
+func allHooksCleanedUp() output { return output{"hooksNotCleanedUp": []attachment{}} }
 
 func updateGroup(c call, in groupInput) (output, *apiError) {
 	app, group, refused := c.group(in.ApplicationName, in.CurrentDeploymentGroupName)
 	if refused != nil {
 		return nil, refused
 	}
+	before := group
 	if name := cmp.Or(in.NewDeploymentGroupName, group.Name); name != group.Name {
 		if refused := c.checkNewGroupName(app, name); refused != nil {
 			return nil, refused
@@ -174,12 +175,13 @@ func updateGroup(c call, in groupInput) (output, *apiError) {
 		groups.Delete(c.tx, c.region, app.ID, group.Name)
 		group.Name = name
 	}
-	return allHooksCleanedUp(), c.configure(app, group, in.GroupSettings)
+	return allHooksCleanedUp(), c.configure(app, before, group, in.GroupSettings)
 }
 
 func deleteGroup(c call, in groupInput) (output, *apiError) {
-	if app, found := applications.Get(c.tx, c.region, in.ApplicationName); found {
-		groups.Delete(c.tx, c.region, app.ID, in.DeploymentGroupName)
+	if app, group, missing := c.group(in.ApplicationName, in.DeploymentGroupName); missing == nil {
+		groups.Delete(c.tx, c.region, app.ID, group.Name)
+		c.moveHooks(group, Group{})
 	}
 	return allHooksCleanedUp(), cmp.Or(checkName("Application", in.ApplicationName), checkName("DeploymentGroup", in.DeploymentGroupName))
 }

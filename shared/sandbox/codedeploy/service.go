@@ -1,5 +1,5 @@
-// Package codedeploy simulates AWS CodeDeploy's applications, deployment configs
-// and deployment groups.
+// Package codedeploy simulates AWS CodeDeploy's applications, deployment configs,
+// deployment groups and deployments.
 package codedeploy
 
 import (
@@ -21,31 +21,49 @@ const (
 )
 
 var actions = map[string]action{
-	"CreateApplication":        typed(createApplication),
-	"GetApplication":           typed(getApplication),
-	"BatchGetApplications":     typed(batchGetApplications),
-	"ListApplications":         typed(listApplications),
-	"UpdateApplication":        typed(updateApplication),
-	"DeleteApplication":        typed(deleteApplication),
-	"CreateDeploymentConfig":   typed(createConfig),
-	"GetDeploymentConfig":      typed(getConfig),
-	"ListDeploymentConfigs":    typed(listConfigs),
-	"DeleteDeploymentConfig":   typed(deleteConfig),
-	"CreateDeploymentGroup":    typed(createGroup),
-	"GetDeploymentGroup":       typed(getGroup),
-	"BatchGetDeploymentGroups": typed(batchGetGroups),
-	"ListDeploymentGroups":     typed(listGroups),
-	"UpdateDeploymentGroup":    typed(updateGroup),
-	"DeleteDeploymentGroup":    typed(deleteGroup),
-	"TagResource":              typed(tagResource),
-	"UntagResource":            typed(untagResource),
-	"ListTagsForResource":      typed(listTags),
+	"CreateApplication":         typed(createApplication),
+	"GetApplication":            typed(getApplication),
+	"BatchGetApplications":      typed(batchGetApplications),
+	"ListApplications":          typed(listApplications),
+	"UpdateApplication":         typed(updateApplication),
+	"DeleteApplication":         typed(deleteApplication),
+	"CreateDeploymentConfig":    typed(createConfig),
+	"GetDeploymentConfig":       typed(getConfig),
+	"ListDeploymentConfigs":     typed(listConfigs),
+	"DeleteDeploymentConfig":    typed(deleteConfig),
+	"CreateDeploymentGroup":     typed(createGroup),
+	"GetDeploymentGroup":        typed(getGroup),
+	"BatchGetDeploymentGroups":  typed(batchGetGroups),
+	"ListDeploymentGroups":      typed(listGroups),
+	"UpdateDeploymentGroup":     typed(updateGroup),
+	"DeleteDeploymentGroup":     typed(deleteGroup),
+	"CreateDeployment":          typed(createDeployment),
+	"GetDeployment":             typed(getDeployment),
+	"BatchGetDeployments":       typed(batchGetDeployments),
+	"ListDeployments":           typed(listDeployments),
+	"StopDeployment":            typed(stopDeployment),
+	"ContinueDeployment":        typed(continueDeployment),
+	"GetDeploymentTarget":       typed(getTarget),
+	"BatchGetDeploymentTargets": typed(batchGetTargets),
+	"ListDeploymentTargets":     typed(listTargets),
+	"GetApplicationRevision":    typed(getRevision),
+	"TagResource":               typed(tagResource),
+	"UntagResource":             typed(untagResource),
+	"ListTagsForResource":       typed(listTags),
 }
 
 // call is a transaction in one region.
 type call struct {
 	tx     *core.Tx
 	region string
+	fleets Fleets
+}
+
+func (s Service) in(tx *core.Tx, region string) call {
+	if s.Fleets == nil {
+		return call{tx, region, noFleets{}}
+	}
+	return call{tx, region, s.Fleets}
 }
 
 type output map[string]any
@@ -79,14 +97,14 @@ type Service struct {
 
 func (Service) Name() string { return "codedeploy" }
 
-func (Service) Route(r *core.Request) (core.Route, bool) {
+func (s Service) Route(r *core.Request) (core.Route, bool) {
 	name, ok := strings.CutPrefix(r.Header.Get("X-Amz-Target"), targetPrefix)
 	if !ok {
 		return core.Route{}, false
 	}
 	reads := strings.HasPrefix(name, "Get") || strings.HasPrefix(name, "BatchGet") || strings.HasPrefix(name, "List")
 	return core.Route{Operation: name, Write: !reads, Handle: func(tx *core.Tx) core.Response {
-		result, refused := perform(tx, r, name)
+		result, refused := s.perform(tx, r, name)
 		if refused != nil {
 			return respond(r, http.StatusBadRequest, refused)
 		}
@@ -94,7 +112,7 @@ func (Service) Route(r *core.Request) (core.Route, bool) {
 	}}, true
 }
 
-func perform(tx *core.Tx, r *core.Request, name string) (output, *apiError) {
+func (s Service) perform(tx *core.Tx, r *core.Request, name string) (output, *apiError) {
 	region, signed := r.AWSRegion()
 	if !signed {
 		return nil, refuse("MissingAuthenticationToken", "The request must be signed with Signature Version 4")
@@ -103,7 +121,8 @@ func perform(tx *core.Tx, r *core.Request, name string) (output, *apiError) {
 	if !known {
 		return nil, refuse("UnknownOperation", "The sandbox does not model %q", name)
 	}
-	return handle(call{tx, region}, r.Body)
+	s.CatchUp(tx)
+	return handle(s.in(tx, region), r.Body)
 }
 
 func (Service) Reject(r *core.Request, kind core.FaultKind, message string) core.Response {
