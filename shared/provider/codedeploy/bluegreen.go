@@ -63,7 +63,10 @@ func copiesGroup(group resource.Values) bool {
 // declared one may be gone by then, and the copy is what serves traffic. Only a
 // spec that has stopped copying, and names other groups, takes the list back.
 func keepsCopy(desired, live resource.Values, edited bool) bool {
-	prefix := "CodeDeploy_" + live.Text("deploymentGroupName") + "_d-"
-	hasCopy := slices.ContainsFunc(live.Strings("autoscalingGroups"), func(name string) bool { return strings.HasPrefix(name, prefix) })
-	return hasCopy && (!edited || copiesGroup(desired))
+	return listsCopy(live) && (!edited || copiesGroup(desired))
+}
+
+func listsCopy(group resource.Values) bool {
+	prefix := "CodeDeploy_" + group.Text("deploymentGroupName") + "_d-"
+	return slices.ContainsFunc(group.Strings("autoscalingGroups"), func(name string) bool { return strings.HasPrefix(name, prefix) })
 }

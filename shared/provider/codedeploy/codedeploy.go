@@ -1,5 +1,5 @@
 // Package codedeploy manages AWS CodeDeploy's applications, deployment configs
-// and deployment groups. The id of each is its name.
+// and deployment groups, whose ids are their names, and deploys revisions to the groups.
 package codedeploy
 
 import (
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	sdk "github.com/aws/aws-sdk-go-v2/service/codedeploy"
 
 	"github.com/specdrop/specdrop/shared/provider/awsapi"
@@ -20,14 +21,19 @@ import (
 // Kinds calls load when one of them first needs AWS settings.
 func Kinds(load awsapi.ConfigLoader) []resource.Kind {
 	session := awsapi.NewSession(load)
-	s := service{session, awsapi.NewClients(session, func(config aws.Config) *sdk.Client { return sdk.NewFromConfig(config) })}
-	return []resource.Kind{applications{s}, configs{s}, groups{s}}
+	s := service{
+		session: session,
+		clients: awsapi.NewClients(session, func(config aws.Config) *sdk.Client { return sdk.NewFromConfig(config) }),
+		fleets:  awsapi.NewClients(session, func(config aws.Config) *autoscaling.Client { return autoscaling.NewFromConfig(config) }),
+	}
+	return []resource.Kind{applications{s}, configs{s}, groups{deployer{s}}, deployments{deployer{s}}}
 }
 
-// service is what the three kinds share.
+// service is what the kinds share.
 type service struct {
 	session *awsapi.Session
 	clients *awsapi.Clients[*sdk.Client]
+	fleets  *awsapi.Clients[*autoscaling.Client]
 }
 
 func (s service) Locate(ctx context.Context, config resource.Config, properties resource.Values) (resource.Place, error) {
@@ -97,6 +103,14 @@ func classify(err error) error {
 		return resource.Postpone(err, propagation)
 	case awsapi.HasCode(err, noApplication, noConfig):
 		return resource.Postpone(err, settling)
+	}
+	return err
+}
+
+// beforeWrite is for the classified error of a read that leads up to a write, which therefore has not been made.
+func beforeWrite(err error) error {
+	if resource.Classify(err).Class == resource.Uncertain {
+		return resource.Postpone(err, 0)
 	}
 	return err
 }

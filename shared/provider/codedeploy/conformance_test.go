@@ -13,7 +13,7 @@ import (
 
 func TestKindsAreWellDeclared(t *testing.T) {
 	c := open(t)
-	for _, kind := range []resource.Kind{c.apps, c.configs, c.groups} {
+	for _, kind := range []resource.Kind{c.apps, c.configs, c.groups, c.deployments} {
 		resourcetest.WellDeclared(t, kind.Declaration())
 	}
 }

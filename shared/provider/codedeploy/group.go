@@ -12,7 +12,7 @@ import (
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
-type groups struct{ service }
+type groups struct{ deployer }
 
 func (groups) Declaration() *resource.Declaration { return deploymentGroup }
 
@@ -62,11 +62,8 @@ func (k groups) Create(ctx context.Context, place resource.Place, properties res
 		return resource.Result{}, err
 	}
 	out, err := r.GetApplication(ctx, &sdk.GetApplicationInput{ApplicationName: &place.Parent})
-	if err = classify(err); err != nil {
-		if resource.Classify(err).Class == resource.Uncertain { // Only a read was made, so no group can have been.
-			err = resource.Postpone(err, 0)
-		}
-		return resource.Result{}, err
+	if err != nil {
+		return resource.Result{}, beforeWrite(classify(err))
 	}
 	platform := string(orZero(out.Application).ComputePlatform)
 	return create(ctx, r.CreateDeploymentGroup, deploymentGroup, platformDefaults(platform).With(properties))

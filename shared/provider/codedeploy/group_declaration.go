@@ -37,16 +37,9 @@ var deploymentGroup = &resource.Declaration{
 		),
 		blueGreenConfig(),
 		loadBalancerInfo(),
-		resource.Object("alarmConfiguration", "Stops a deployment when a CloudWatch alarm fires.",
-			resource.Bool("enabled", "Whether the alarms are watched.").Or(false),
-			set(resource.String("alarms", "The alarms' names.").Between(1, 255).Via(named)).AtMost(50).Or([]any{}),
-			resource.Bool("ignorePollAlarmFailure", "Whether a deployment goes on when the alarms cannot be read.").Or(false),
-		).Obeying(enabledNeeds("alarms"), distinct("alarms", "")).
+		alarmSettings("alarmConfiguration", "Stops a deployment when a CloudWatch alarm fires.").
 			Via(absentWhen(isBlank)).ClearedBy(map[string]any{"enabled": false, "alarms": []any{}}),
-		resource.Object("autoRollbackConfiguration", "Deploys the last good revision again after a bad deployment.",
-			resource.Bool("enabled", "Whether deployments are rolled back.").Or(false),
-			set(resource.String("events", "What causes a rollback.").OneOf("DEPLOYMENT_FAILURE", "DEPLOYMENT_STOP_ON_ALARM", "DEPLOYMENT_STOP_ON_REQUEST")).Or([]any{}),
-		).Obeying(enabledNeeds("events"), distinct("events", "")).
+		rollbackSettings("Deploys the last good revision again after a bad deployment.").
 			Via(absentWhen(isBlank)).ClearedBy(map[string]any{"enabled": false, "events": []any{}}),
 		set(resource.Object("triggerConfigurations", "Publishes the group's events to SNS topics.",
 			resource.String("triggerName", "The trigger's name.").Is(resource.Required).Like("failures", "all events", "audit"),
@@ -86,6 +79,21 @@ func set(item resource.Property) resource.Property { return resource.List(item).
 func arnProperty(name, help, sample string) resource.Property {
 	return resource.String(name, help).Matching(`^arn:[a-z-]+:[a-z0-9-]+:[a-z0-9-]*:[0-9]*:.+$`, "an ARN, such as arn:aws:"+sample).
 		Like("arn:aws:"+sample, "arn:aws:"+sample+"2")
+}
+
+func alarmSettings(name, help string) resource.Property {
+	return resource.Object(name, help,
+		resource.Bool("enabled", "Whether the alarms are watched.").Or(false),
+		set(resource.String("alarms", "The alarms' names.").Between(1, 255).Via(named)).AtMost(50).Or([]any{}),
+		resource.Bool("ignorePollAlarmFailure", "Whether a deployment goes on when the alarms cannot be read.").Or(false),
+	).Obeying(enabledNeeds("alarms"), distinct("alarms", ""))
+}
+
+func rollbackSettings(help string) resource.Property {
+	return resource.Object("autoRollbackConfiguration", help,
+		resource.Bool("enabled", "Whether deployments are rolled back.").Or(false),
+		set(resource.String("events", "What causes a rollback.").OneOf("DEPLOYMENT_FAILURE", "DEPLOYMENT_STOP_ON_ALARM", "DEPLOYMENT_STOP_ON_REQUEST")).Or([]any{}),
+	).Obeying(enabledNeeds("events"), distinct("events", ""))
 }
 
 func tagFilters(name, help string) resource.Property {

@@ -27,12 +27,13 @@ const (
 // cloud is a sandbox and the kinds that speak to it.
 type cloud struct {
 	*sandbox.Sandbox
-	t                     *testing.T
-	apps, configs, groups resource.Kind
+	t                                  *testing.T
+	apps, configs, groups, deployments resource.Kind
 	// outsider changes things behind specdrop's back.
 	outsider *sdk.Client
 	// answers stand in for the sandbox, by operation, where it has no way to give them.
 	answers map[string]answer
+	config  aws.Config
 }
 
 type answer struct {
@@ -43,14 +44,16 @@ type answer struct {
 func open(t *testing.T) *cloud {
 	t.Helper()
 	c := &cloud{Sandbox: must(sandbox.New(sandbox.Options{})), t: t, answers: map[string]answer{}}
-	config := aws.Config{
+	c.config = aws.Config{
 		Region: region, BaseEndpoint: new("http://sandbox.invalid"), HTTPClient: c,
 		Credentials: credentials.NewStaticCredentialsProvider("made-up-key", "made-up-secret", ""),
 	}
-	kinds := codedeploy.Kinds(func(context.Context) (aws.Config, error) { return config, nil })
-	c.apps, c.configs, c.groups, c.outsider = kinds[0], kinds[1], kinds[2], sdk.NewFromConfig(config)
+	kinds := codedeploy.Kinds(c.load)
+	c.apps, c.configs, c.groups, c.deployments, c.outsider = kinds[0], kinds[1], kinds[2], kinds[3], sdk.NewFromConfig(c.config)
 	return c
 }
+
+func (c *cloud) load(context.Context) (aws.Config, error) { return c.config, nil }
 
 func (c *cloud) Do(request *http.Request) (*http.Response, error) {
 	_, operation, _ := strings.Cut(request.Header.Get("X-Amz-Target"), ".")

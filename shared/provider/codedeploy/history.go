@@ -1,0 +1,121 @@
+package codedeploy
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/service/codedeploy"
+	"github.com/aws/aws-sdk-go-v2/service/codedeploy/types"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+const (
+	largestDeploymentBatch = 25
+	// recently is how far back a finished deployment is looked for after a lost reply.
+	recently = 24 * time.Hour
+	// scaleOutCover is how far behind a scale-out's deployment a failed one is looked for.
+	scaleOutCover = 30 * 24 * time.Hour
+)
+
+var finalStatuses = []types.DeploymentStatus{types.DeploymentStatusSucceeded, types.DeploymentStatusFailed, types.DeploymentStatusStopped}
+
+func isFinal(status types.DeploymentStatus) bool { return slices.Contains(finalStatuses, status) }
+
+// followsScaling is true of a deployment to instances that come or go. A launch
+// that keeps failing always has one running, and must not hold up its own fix.
+func followsScaling(d *types.DeploymentInfo) bool {
+	return d.Creator == types.DeploymentCreatorAutoscaling || d.Creator == types.DeploymentCreatorAutoscalingTermination
+}
+
+func coversGroup(d *types.DeploymentInfo) bool {
+	return !followsScaling(d) && !d.UpdateOutdatedInstancesOnly && d.Creator != types.DeploymentCreatorCodeDeployAutoUpdate
+}
+
+func createdSince(start time.Time) sdk.ListDeploymentsInput {
+	return sdk.ListDeploymentsInput{CreateTimeRange: &types.TimeRange{Start: &start}}
+}
+
+// history gives the deployments that match any of the filters, newest first.
+func (g liveGroup) history(ctx context.Context, filters ...sdk.ListDeploymentsInput) ([]*types.DeploymentInfo, error) {
+	var ids []string
+	for _, filter := range filters {
+		filter.ApplicationName, filter.DeploymentGroupName = &g.app, &g.name
+		for pages := sdk.NewListDeploymentsPaginator(g.Client, &filter); pages.HasMorePages(); {
+			page, err := pages.NextPage(ctx)
+			if err != nil {
+				return nil, err
+			}
+			ids = append(ids, page.Deployments...)
+		}
+	}
+	slices.Sort(ids)
+	var found []*types.DeploymentInfo
+	for chunk := range slices.Chunk(slices.Compact(ids), largestDeploymentBatch) {
+		out, err := g.BatchGetDeployments(ctx, &sdk.BatchGetDeploymentsInput{DeploymentIds: chunk})
+		if err != nil {
+			return nil, err
+		}
+		for i := range out.DeploymentsInfo {
+			found = append(found, &out.DeploymentsInfo[i])
+		}
+	}
+	slices.SortFunc(found, func(a, b *types.DeploymentInfo) int { return orZero(b.CreateTime).Compare(orZero(a.CreateTime)) })
+	return found, nil
+}
+
+func (k deployer) Rolls(ctx context.Context, r resource.RollRef) ([]resource.Roll, error) {
+	g, err := k.open(ctx, r.Ref)
+	if err != nil {
+		return nil, err
+	}
+	running := sdk.ListDeploymentsInput{IncludeOnlyStatuses: slices.DeleteFunc(types.DeploymentStatus("").Values(), isFinal)}
+	found, err := g.history(ctx, createdSince(time.Now().Add(-recently)), running)
+	if err != nil {
+		return nil, classifyRoll(err)
+	}
+	var rolls []resource.Roll
+	for _, d := range slices.DeleteFunc(found, followsScaling) {
+		rolls = append(rolls, resource.Roll{
+			ID: orZero(d.DeploymentId), StartedAt: orZero(d.CreateTime),
+			Running: !isFinal(d.Status) || awaitsRollback(d),
+			// A rollback may repeat the description of what it undoes.
+			Foreign: d.Creator != types.DeploymentCreatorUser || !strings.HasSuffix(orZero(d.Description), mark(r.Marker)),
+		})
+	}
+	return rolls, nil
+}
+
+// holds reports whether the whole group runs the revision: its last success
+// brought it, and no deployment since then has got as far as a target.
+func (g liveGroup) holds(ctx context.Context, info *types.DeploymentGroupInfo, revision *types.RevisionLocation) (bool, error) {
+	if lastSuccessID(info) == "" {
+		return false, nil
+	}
+	success, err := g.deployment(ctx, lastSuccessID(info))
+	if err != nil || keyOf(success.Revision) != keyOf(revision) {
+		return false, err
+	}
+	since := orZero(success.CreateTime)
+	if !coversGroup(success) {
+		since = since.Add(-scaleOutCover)
+	}
+	later, err := g.history(ctx, createdSince(since))
+	for _, d := range later {
+		switch {
+		case !coversGroup(d):
+		case d.Status == types.DeploymentStatusSucceeded:
+			return keyOf(d.Revision) == keyOf(revision), nil
+		case !isFinal(d.Status) || reachedTarget(d):
+			return false, nil
+		}
+	}
+	return err == nil, err
+}
+
+func reachedTarget(d *types.DeploymentInfo) bool {
+	targets := orZero(d.DeploymentOverview)
+	return targets.Succeeded+targets.Failed+targets.InProgress > 0
+}
