@@ -97,7 +97,7 @@ func TestSpecsOfABatchAdvanceSideBySide(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		slow := func() error {
 			time.Sleep(time.Minute)
-			return nil
+			return context.DeadlineExceeded
 		}
 		start := time.Now()
 		handleBatch(t, batch(t, `{"spec":"a.yaml"}`, `{"spec":"b.yaml"}`), map[string]func() error{"a.yaml": slow, "b.yaml": slow})

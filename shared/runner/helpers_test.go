@@ -38,7 +38,7 @@ resources:
 `, description, name)
 }
 
-// world must be made inside a synctest bubble.
+// world starts with one spec in its bucket. It must be made inside a synctest bubble.
 type world struct {
 	*memory.Platform
 	t      *testing.T
@@ -53,6 +53,7 @@ func newWorld(t *testing.T) *world {
 	w := &world{Platform: memory.New(), t: t, clouds: clouds}
 	w.bucket = &faultyBucket{Bucket: w.Bucket}
 	w.Bucket = w.bucket
+	w.put(webKey, deployment("web", "first"))
 	return w
 }
 

@@ -51,7 +51,7 @@ func (r *Runner) Watch(ctx context.Context) error {
 		}
 	}
 	if ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // Being stopped is how watching ends, whichever call it cuts short.
 	}
 	return err
 }
@@ -62,6 +62,13 @@ func (r *Runner) Once(ctx context.Context) error {
 		return err
 	}
 	return r.Drain(ctx)
+}
+
+// FailedError names the specs whose wake-ups failed, and are still in the queue. The log says why.
+type FailedError struct{ Specs []string }
+
+func (e *FailedError) Error() string {
+	return fmt.Sprintf("the worker failed on %q: see the errors above", e.Specs)
 }
 
 // Drain works off the queue until no spec is on its way anywhere. It finishes
@@ -88,7 +95,7 @@ func (r *Runner) Drain(ctx context.Context) error {
 		}
 	}
 	if names := woken.names(failed); len(names) > 0 {
-		return fmt.Errorf("the worker failed on %q: see the errors above", names)
+		return &FailedError{Specs: names}
 	}
 	return nil
 }

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/runner"
 	"github.com/specdrop/specdrop/shared/status"
 	"github.com/specdrop/specdrop/shared/wake"
 )
@@ -19,18 +20,9 @@ const (
 	enough = 3 * operationTime
 )
 
-// inWorld runs a test in virtual time, with one spec in the bucket.
-func inWorld(t *testing.T, test func(*testing.T, *world)) {
-	t.Helper()
+func TestOnceEndsWhenEverySpecIsAtRest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t)
-		w.put(webKey, deployment("web", "first"))
-		test(t, w)
-	})
-}
-
-func TestOnceEndsWhenEverySpecIsAtRest(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
 		const moreThanABatch = 25
 		for i := range moreThanABatch {
 			w.put(fmt.Sprintf("specs/%d.yaml", i), deployment(fmt.Sprintf("d%d", i), "first"))
@@ -47,7 +39,8 @@ func TestOnceEndsWhenEverySpecIsAtRest(t *testing.T) {
 }
 
 func TestFileDeletedWhileNothingRanWaitsForApproval(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
 		must(t, w.runner().Once(t.Context()))
 		must(t, w.Bucket.Delete(t.Context(), webKey))
 		must(t, w.runner().Once(t.Context()))
@@ -57,7 +50,8 @@ func TestFileDeletedWhileNothingRanWaitsForApproval(t *testing.T) {
 }
 
 func TestInterruptedOnceIsFinishedByTheNext(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
 		ctx, cancel := context.WithTimeout(t.Context(), operationTime/2)
 		defer cancel()
 		if err := w.runner().Once(ctx); !errors.Is(err, context.DeadlineExceeded) {
@@ -74,11 +68,13 @@ func TestInterruptedOnceIsFinishedByTheNext(t *testing.T) {
 
 func TestOnceFinishesTheOthersBeforeItNamesASpecThatItFailedOn(t *testing.T) {
 	for _, failAfter := range []time.Duration{0, 10 * time.Second} { // The second outlasts the pause before a redelivery.
-		inWorld(t, func(t *testing.T, w *world) {
+		synctest.Test(t, func(t *testing.T) {
+			w := newWorld(t)
 			w.put("specs/bad.yaml", deployment("bad", "first"))
 			w.bucket.failAfter = failAfter
 			w.bucket.unreadable.Store(new("specs/bad.yaml"))
-			if err := w.runner().Once(t.Context()); err == nil || !strings.Contains(err.Error(), `["bad.yaml"]`) {
+			err := w.runner().Once(t.Context())
+			if failed, ok := errors.AsType[*runner.FailedError](err); !ok || !slices.Equal(failed.Specs, []string{"bad.yaml"}) {
 				t.Errorf("got %v, want an error that names bad.yaml alone", err)
 			}
 			w.wantStatus(web, 1, status.Ready)
@@ -87,7 +83,8 @@ func TestOnceFinishesTheOthersBeforeItNamesASpecThatItFailedOn(t *testing.T) {
 }
 
 func TestUnreadableMessageIsDropped(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
 		must(t, w.Queue.Send(t.Context(), "not a wake-up", 0))
 		must(t, w.runner().Drain(t.Context()))
 		if _, left := w.NextDue(); left {
@@ -97,7 +94,8 @@ func TestUnreadableMessageIsDropped(t *testing.T) {
 }
 
 func TestDrainTouchesOnlyWhatWasWoken(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
 		w.put("specs/other.yaml", deployment("other", "unwanted"))
 		must(t, wake.Send(t.Context(), w.Queue, wake.Up{Spec: web}, 0))
 		must(t, w.runner().Drain(t.Context()))
@@ -107,7 +105,8 @@ func TestDrainTouchesOnlyWhatWasWoken(t *testing.T) {
 }
 
 func TestWatchFollowsEditsValuesDeletionsAndNewFiles(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
 		w.watch()
 		for i, step := range []struct {
 			do          func()
@@ -130,7 +129,8 @@ func TestWatchFollowsEditsValuesDeletionsAndNewFiles(t *testing.T) {
 }
 
 func TestWatchLeavesAFileAloneWhileItIsBeingWritten(t *testing.T) {
-	inWorld(t, func(_ *testing.T, w *world) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
 		w.watch()
 		time.Sleep(enough)
 		for i := range 50 {
@@ -144,7 +144,8 @@ func TestWatchLeavesAFileAloneWhileItIsBeingWritten(t *testing.T) {
 }
 
 func TestWatchNoticesAFileThatCameBackAfterTheWorkerMissedIt(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
 		w.watch()
 		time.Sleep(enough + 50*time.Millisecond) // Between two listings.
 		must(t, w.Bucket.Delete(t.Context(), webKey))
@@ -158,7 +159,8 @@ func TestWatchNoticesAFileThatCameBackAfterTheWorkerMissedIt(t *testing.T) {
 }
 
 func TestWatchTriesAFailedWakeUpAgain(t *testing.T) {
-	inWorld(t, func(_ *testing.T, w *world) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
 		w.bucket.unreadable.Store(new(webKey))
 		w.watch()
 		time.Sleep(enough)
@@ -169,7 +171,8 @@ func TestWatchTriesAFailedWakeUpAgain(t *testing.T) {
 }
 
 func TestBucketThatCannotBeListedEndsWatchAndIsNoDeletion(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
 		time.AfterFunc(enough, func() { w.bucket.unlistable.Store(true) })
 		if err := w.runner().Watch(t.Context()); !errors.Is(err, errOutage) {
 			t.Errorf("got %v, want the bucket's error", err)
