@@ -34,6 +34,26 @@ func BuildCLI(tb testing.TB) string {
 	return buildOnce(tb, "cmd/specdrop", "specdrop")
 }
 
+// Imports maps each of the module's packages that match pattern, such as
+// "shared/...", to all that it links, directly or not.
+func Imports(tb testing.TB, pattern string) map[string][]string {
+	tb.Helper()
+	root, err := moduleRoot()
+	must(tb, err)
+	listing, err := runGo(root, "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./"+pattern)
+	must(tb, err)
+	must(tb, observeSources(root, pattern))
+	imports := map[string][]string{}
+	for line := range strings.Lines(listing) {
+		packages := strings.Fields(line)
+		imports[packages[0]] = packages[1:]
+	}
+	if len(imports) == 0 {
+		tb.Fatalf("no package matches %s", pattern)
+	}
+	return imports
+}
+
 func buildOnce(tb testing.TB, pkg, binary string) string {
 	tb.Helper()
 	once, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) { return build(pkg, binary) }))

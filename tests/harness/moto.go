@@ -111,12 +111,15 @@ func ConfigFor(endpoint string) awssdk.Config {
 }
 
 // Env does for a child process what Config does for this one.
-func (m *Moto) Env() []string {
+func (m *Moto) Env() []string { return EnvFor(m.URL) }
+
+// EnvFor does for a child process what ConfigFor does for this one.
+func EnvFor(endpoint string) []string {
 	return []string{
 		"AWS_ACCESS_KEY_ID=" + dummyKey,
 		"AWS_SECRET_ACCESS_KEY=" + dummyKey,
 		"AWS_REGION=" + Region,
-		"AWS_ENDPOINT_URL=" + m.URL,
+		"AWS_ENDPOINT_URL=" + endpoint,
 		"AWS_EC2_METADATA_DISABLED=true",
 		"AWS_CONFIG_FILE=" + os.DevNull,
 		"AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,

@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// startTimeout only stops a hung start from hanging its test.
-const startTimeout = 2 * time.Minute
+// patience only stops something that hangs from hanging its test.
+const patience = 4 * time.Minute
 
 var errExited = errors.New("it exited")
 
@@ -26,7 +26,9 @@ type process struct {
 	pid     int
 	logFile string
 	exited  chan struct{}
-	kill    func()
+	// code is set once exited is closed. It is -1 after a signal.
+	code int
+	kill func()
 }
 
 // startProcess gives the program env and PATH, and nothing else of ours.
@@ -46,6 +48,7 @@ func startProcess(tb testing.TB, env []string, program string, args ...string) *
 	p := &process{pid: cmd.Process.Pid, logFile: log.Name(), exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // Being killed is its usual end.
+		p.code = cmd.ProcessState.ExitCode()
 		close(p.exited)
 	}()
 	p.kill = sync.OnceFunc(func() {
@@ -74,17 +77,31 @@ func (p *process) logs() string {
 
 // await polls until ready holds.
 func (p *process) await(ready func() bool) error {
-	timeout := time.After(startTimeout)
+	timeout := time.After(patience)
 	for !ready() {
 		select {
 		case <-p.exited:
 			return fmt.Errorf("%w:\n%s", errExited, p.logs())
 		case <-timeout:
-			return fmt.Errorf("it is not ready after %s:\n%s", startTimeout, p.logs())
+			return fmt.Errorf("it is not ready after %s:\n%s", patience, p.logs())
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
 	return nil
+}
+
+// Await polls until done holds. If that takes minutes, the test fails with what done last saw.
+func Await(tb testing.TB, done func() (ok bool, saw string)) {
+	tb.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+		ok, saw := done()
+		if ok {
+			return
+		}
+		if time.Now().After(deadline) {
+			tb.Fatalf("gave up after %s: %s", patience, saw)
+		}
+	}
 }
 
 func must(tb testing.TB, err error) {
