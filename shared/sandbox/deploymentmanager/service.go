@@ -60,17 +60,11 @@ func (Service) Route(r *core.Request) (core.Route, bool) {
 	for _, e := range endpoints {
 		if params, ok := r.Match(e.method + " " + pathPrefix + "projects/{project}/global/" + e.path); ok {
 			return core.Route{Operation: e.operation, Write: write, Handle: func(tx *core.Tx) core.Response {
-				result, refused := e.handle(&call{r, tx, params["project"], params})
-				if refused != nil {
-					return refused.Response()
-				}
-				return core.JSON(http.StatusOK, result)
+				return core.GoogleAnswer(e.handle(&call{r, tx, params["project"], params}))
 			}}, true
 		}
 	}
-	return core.Route{Operation: core.UnknownOperation, Write: write, Handle: func(*core.Tx) core.Response {
-		return core.GoogleErrorf(http.StatusNotFound, "notFound", "The sandbox does not model %s %q", r.Method, r.URL.Path).Response()
-	}}, true
+	return core.UnknownGoogleRoute(r), true
 }
 
 // writeCounts are keyed by project and day.

@@ -83,16 +83,10 @@ func (Service) Route(r *core.Request) (core.Route, bool) {
 				return core.GoogleErrorf(http.StatusTooManyRequests, "rateLimitExceeded",
 					"Quota exceeded: %s may make %d changing requests per minute", c.parent, changesPerMinute).Response()
 			}
-			result, refused := e.handle(c)
-			if refused != nil {
-				return refused.Response()
-			}
-			return core.JSON(http.StatusOK, result)
+			return core.GoogleAnswer(e.handle(c))
 		}}, true
 	}
-	return core.Route{Operation: core.UnknownOperation, Write: write, Handle: func(*core.Tx) core.Response {
-		return core.GoogleErrorf(http.StatusNotFound, "notFound", "The sandbox does not model %s %q", r.Method, r.URL.Path).Response()
-	}}, true
+	return core.UnknownGoogleRoute(r), true
 }
 
 // recentChanges are the times of a parent's accepted changing requests.

@@ -45,3 +45,18 @@ func (GoogleService) Reject(_ *Request, kind FaultKind, message string) Response
 		return (&GoogleError{http.StatusServiceUnavailable, "backendError", message}).Response()
 	}
 }
+
+// GoogleAnswer is the refusal if there is one, or else the result.
+func GoogleAnswer(result any, refused *GoogleError) Response {
+	if refused != nil {
+		return refused.Response()
+	}
+	return JSON(http.StatusOK, result)
+}
+
+// UnknownGoogleRoute is for a request that a service does not model.
+func UnknownGoogleRoute(r *Request) Route {
+	return Route{Operation: UnknownOperation, Write: r.Method != http.MethodGet, Handle: func(*Tx) Response {
+		return GoogleErrorf(http.StatusNotFound, "notFound", "The sandbox does not model %s %q", r.Method, r.URL.Path).Response()
+	}}
+}
