@@ -38,7 +38,7 @@ func FromEnv(getenv func(string) string, secrets platform.Secrets) Clouds {
 	return Clouds{
 		AWS:  func(ctx context.Context) (aws.Config, error) { return config.LoadDefaultConfig(ctx) },
 		Spot: spot.Settings{URL: getenv("SPECDROP_SPOT_URL"), Credentials: spotCredentials(getenv, secrets)},
-		GCP:  gcp.Settings{URL: getenv("SPECDROP_GCP_URL"), Project: getenv("GOOGLE_CLOUD_PROJECT"), Key: googleKey(getenv, secrets)},
+		GCP:  googleSettings(getenv, secrets),
 	}
 }
 

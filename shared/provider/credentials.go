@@ -10,7 +10,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
+
 	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/provider/gcp"
 	"github.com/specdrop/specdrop/shared/provider/spot"
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -34,6 +39,18 @@ func spotCredentials(getenv func(string) string, secrets platform.Secrets) func(
 			return spot.Credentials{}, resource.Refuse(fmt.Errorf(`the secret %q must hold {"token": "...", "account": "act-..."}`, secret.id))
 		}
 		return spot.Credentials{Token: stored.Token, Account: cmp.Or(fromEnv.Account, stored.Account)}, nil
+	}
+}
+
+func googleSettings(getenv func(string) string, secrets platform.Secrets) gcp.Settings {
+	return gcp.Settings{
+		URL: getenv("SPECDROP_GCP_URL"), Project: getenv("GOOGLE_CLOUD_PROJECT"), Key: googleKey(getenv, secrets),
+		Federation: gcp.Federation{
+			Audience: getenv("SPECDROP_GCP_AUDIENCE"), ServiceAccount: getenv("SPECDROP_GCP_SERVICE_ACCOUNT"),
+			AWS: func(ctx context.Context) (aws.Config, error) {
+				return config.LoadDefaultConfig(ctx, config.WithEC2IMDSClientEnableState(imds.ClientDisabled))
+			},
+		},
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	dm "google.golang.org/api/deploymentmanager/v2"
 
@@ -16,22 +15,18 @@ import (
 // 1,000 writes a day, so it reads first wherever that can save one.
 type deployments struct {
 	*cloud
+	commandedRolls
 	api func() (*dm.Service, error)
 }
 
 var _ interface {
 	resource.Follower
 	resource.Destroyer
+	resource.Roller
 } = (*deployments)(nil)
 
 func newDeployments(c *cloud) *deployments {
-	return &deployments{c, sync.OnceValues(func() (*dm.Service, error) {
-		options, err := c.clientOptions("https://deploymentmanager.googleapis.com/")
-		if err != nil {
-			return nil, err
-		}
-		return dm.NewService(context.Background(), options...)
-	})}
+	return &deployments{cloud: c, api: lazyService(c, "https://deploymentmanager.googleapis.com/", dm.NewService)}
 }
 
 func (*deployments) Declaration() *resource.Declaration { return deploymentDeclaration }
@@ -40,7 +35,7 @@ func createPolicy(v resource.Values) string { return cmp.Or(v.Text("createPolicy
 func deletePolicy(v resource.Values) string { return cmp.Or(v.Text("deletePolicy"), destroy) }
 
 func requestBody(properties resource.Values) (*dm.Deployment, error) {
-	if err := checkBeforeSending(properties); err != nil {
+	if err := checkBeforeSending(deploymentDeclaration, properties); err != nil {
 		return nil, err
 	}
 	doc := deploymentDeclaration.Encode(properties)
@@ -50,10 +45,16 @@ func requestBody(properties resource.Values) (*dm.Deployment, error) {
 	if err := doc.Fill(&body); err != nil {
 		return nil, err
 	}
-	for _, file := range body.Target.Imports {
-		file.ForceSendFields = []string{"Content"} // An empty __init__.py is still a file.
-	}
+	body.Target = keepingEmptyFiles(body.Target)
 	return &body, nil
+}
+
+// keepingEmptyFiles is for the likes of __init__.py.
+func keepingEmptyFiles(target *dm.TargetConfiguration) *dm.TargetConfiguration {
+	for _, file := range target.Imports {
+		file.ForceSendFields = []string{"Content"}
+	}
+	return target
 }
 
 func (k *deployments) Create(ctx context.Context, place resource.Place, properties resource.Values) (resource.Result, error) {
@@ -76,16 +77,12 @@ func (k *deployments) Create(ctx context.Context, place resource.Place, properti
 // Update also completes a failed create. Deleting and creating again would
 // destroy what the deployment had only acquired.
 func (k *deployments) Update(ctx context.Context, u resource.Update) (resource.Result, error) {
-	r, err := k.remote(u.Place, cmp.Or(u.ID, u.Name))
-	if err != nil {
+	if err := checkBeforeSending(deploymentDeclaration, u.Properties); err != nil {
 		return resource.Result{}, err
 	}
-	if err := checkBeforeSending(u.Properties); err != nil {
-		return resource.Result{}, err
-	}
-	deployment, err := r.get(ctx)
+	r, deployment, err := k.read(ctx, u.Ref)
 	if err != nil {
-		return resource.Result{}, classifyExisting("reading deployment "+r.name, err)
+		return resource.Result{}, err
 	}
 	now, err := r.inspect(ctx, deployment)
 	if err != nil {
@@ -96,7 +93,7 @@ func (k *deployments) Update(ctx context.Context, u resource.Update) (resource.R
 	var op *dm.Operation
 	switch now.nextStep(want) {
 	case wait:
-		return resource.Result{}, resource.Postpone(fmt.Errorf("deployment %s is busy with %s", r.name, now.Operation.Name), 0)
+		return resource.Result{}, now.waitForOperation()
 	case nothing:
 		return resource.Result{Outputs: now.live.Outputs}, nil
 	case cancelPreview:
@@ -150,6 +147,10 @@ func (s *snapshot) nextStep(want resource.Values) step {
 		return commitPreview
 	}
 	return cancelPreview
+}
+
+func (s *snapshot) waitForOperation() error {
+	return resource.Postpone(fmt.Errorf("deployment %s is busy with %s", s.Name, s.Operation.Name), 0)
 }
 
 // previewObeys reports whether the preview was made under the wanted policies. A commit cannot change them.

@@ -1,8 +1,6 @@
 package gcp
 
 import (
-	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/specdrop/specdrop/shared/resource"
@@ -47,8 +45,7 @@ var deploymentDeclaration = &resource.Declaration{
 	Properties: []resource.Property{
 		resource.String("name", "The deployment's name, unique in its project.").
 			Is(resource.Fixed).Matching(namePattern, nameInWords).Like("web", "network"),
-		resource.String("project", "The project that holds it. The default is the config value gcp:project, or else the operator's.").
-			Is(resource.Placing).Matching(projectPattern, projectInWords).Like("shop-prod"),
+		projectProperty,
 		resource.String("description", "Free text.").Via(blankIsAbsent).Like("Front end", "Back end"),
 		resource.List(resource.Object("labels", "The deployment's labels. Once set, this is the whole list.",
 			resource.String("key", "The label's name.").Is(resource.Required).Matching(namePattern, nameInWords).Like("team", "stage"),
@@ -73,15 +70,15 @@ var deploymentDeclaration = &resource.Declaration{
 	},
 	Outputs: []resource.Property{
 		resource.String("deploymentId", "Google's numeric id, as text.").At("id"),
-		resource.String("manifest", "The URL of the last manifest that was applied in full."),
+		resource.String("manifest", "The URL of the last manifest that was applied in full.").Is(resource.Volatile),
 		resource.String("selfLink", "The deployment's URL."),
-		resource.Map(resource.JSON("outputs", "The config's outputs, by name.")),
+		resource.Map(resource.JSON("outputs", "The config's outputs, by name.")).Is(resource.Volatile),
 		resource.List(resource.Object("pendingResources", "The deployment's resources, while a change is previewed, running or failed.",
 			resource.String("name", "The resource's name."),
 			resource.String("type", "The resource's type."),
 			resource.String("intent", "What the change has yet to do to it, such as UPDATE or DELETE."),
 			resource.Bool("exists", "False if it has not been created."),
-		)),
+		)).Is(resource.Volatile),
 	},
 }
 
@@ -140,13 +137,4 @@ func checkConfig(target resource.Values) (problems []resource.Problem) {
 		}
 	}
 	return problems
-}
-
-// checkBeforeSending repeats the checks, now that every value is known, so that no write is spent on a certain refusal.
-func checkBeforeSending(properties resource.Values) error {
-	problems := deploymentDeclaration.Check(properties)
-	if i := slices.IndexFunc(problems, func(p resource.Problem) bool { return !p.Warning }); i >= 0 {
-		return resource.Refuse(fmt.Errorf("%s", problems[i]))
-	}
-	return nil
 }

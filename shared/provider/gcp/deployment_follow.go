@@ -24,12 +24,11 @@ func (k *deployments) Follow(ctx context.Context, ref resource.Ref, op resource.
 	if err != nil {
 		return resource.Progress{}, err
 	}
-	recent := time.Since(op.StartedAt) < readLag
 	var followed *dm.Operation
 	if op.Token != "" {
 		followed, err = r.api.Operations.Get(r.project, op.Token).Context(ctx).Do()
 		switch {
-		case isNotFound(err) && recent:
+		case isNotFound(err) && time.Since(op.StartedAt) < readLag:
 			return resource.Progress{State: resource.Running}, nil
 		case isNotFound(err): // It has expired, so the deployment must tell.
 		case err != nil:
@@ -43,12 +42,8 @@ func (k *deployments) Follow(ctx context.Context, ref resource.Ref, op resource.
 
 	deployment, err := r.get(ctx)
 	switch {
-	case isNotFound(err) && op.Verb == resource.Deleting:
-		return resource.Progress{State: resource.Succeeded, Percent: 100}, nil
-	case isNotFound(err) && recent:
-		return resource.Progress{State: resource.Running}, nil
 	case isNotFound(err):
-		return resource.Progress{State: resource.Failed, Message: "deployment " + r.name + " does not exist"}, nil
+		return afterVanishing(r.name, op), nil
 	case err != nil:
 		return resource.Progress{}, classify("reading deployment "+r.name, err)
 	}
@@ -56,10 +51,8 @@ func (k *deployments) Follow(ctx context.Context, ref resource.Ref, op resource.
 	switch {
 	case progress.State != resource.Succeeded:
 		return progress, nil
-	case op.Verb == resource.Deleting && recent:
-		return resource.Progress{State: resource.Running}, nil
 	case op.Verb == resource.Deleting:
-		return resource.Progress{State: resource.Failed, Message: "deployment " + r.name + " still exists, and is not being deleted"}, nil
+		return afterSurviving(r.name, op), nil
 	}
 	now, err := r.inspect(ctx, deployment)
 	if err != nil {

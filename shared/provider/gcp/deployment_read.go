@@ -1,13 +1,11 @@
 package gcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
-	"sync"
-	"time"
 
 	dm "google.golang.org/api/deploymentmanager/v2"
 
@@ -18,12 +16,12 @@ import (
 // is then wholly in force, so every spec must differ, even the last good one.
 const failedNote = "\n# The latest operation failed, so this config may be only partly in force.\n"
 
-var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(namePattern) })
+var validName = lazyRegexp(namePattern)
 
 // Observe asks for each deployment by name: a list would not hold their configs.
 func (k *deployments) Observe(ctx context.Context, q resource.Query) ([]resource.Live, error) {
 	var found []resource.Live
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(q.IDs, q.Names)))) {
+	for _, name := range namesIn(q) {
 		r, err := k.remote(q.Place, name)
 		if err != nil {
 			return nil, err
@@ -62,13 +60,28 @@ func (r remote) get(ctx context.Context) (*dm.Deployment, error) {
 	return r.api.Deployments.Get(r.project, r.name).Context(ctx).Do()
 }
 
+// read gives a deployment that should exist.
+func (k *deployments) read(ctx context.Context, ref resource.Ref) (remote, *dm.Deployment, error) {
+	r, err := k.remote(ref.Place, cmp.Or(ref.ID, ref.Name))
+	if err != nil {
+		return r, nil, err
+	}
+	deployment, err := r.get(ctx)
+	if err != nil {
+		return r, nil, classifyExisting("reading deployment "+r.name, err)
+	}
+	return r, deployment, nil
+}
+
 // snapshot is a deployment as it is now.
 type snapshot struct {
 	*dm.Deployment
 	// resources are listed only while a change is pending.
 	resources                []*dm.Resource
 	busy, previewing, failed bool
-	live                     resource.Live
+	// applied is the last manifest that succeeded, if any. shown is the pending one, or else the same.
+	applied, shown *dm.Manifest
+	live           resource.Live
 }
 
 func (r remote) inspect(ctx context.Context, deployment *dm.Deployment) (*snapshot, error) {
@@ -89,20 +102,20 @@ func (r remote) inspect(ctx context.Context, deployment *dm.Deployment) (*snapsh
 		slices.ContainsFunc(s.resources, func(r *dm.Resource) bool { return r.Update != nil && r.Update.State == "IN_PREVIEW" })
 	s.failed = !s.busy && (broke || s.Update != nil && !s.previewing)
 
-	applied, err := r.manifest(ctx, s.Manifest)
-	if err != nil {
+	var err error
+	if s.applied, err = r.manifest(ctx, s.Manifest); err != nil {
 		return nil, classifyExisting("reading the manifest of deployment "+r.name, err)
 	}
-	shown := applied
+	s.shown = s.applied
 	if link := s.pendingManifest(); link != "" {
 		pending, err := r.manifest(ctx, link)
 		if err == nil {
-			shown = pending
+			s.shown = pending
 		} else if !s.busy || !isNotFound(err) { // A running operation may not have written it yet.
 			return nil, classifyExisting("reading the pending manifest of deployment "+r.name, err)
 		}
 	}
-	s.live, err = s.describe(r.project, applied, shown)
+	s.live, err = s.describe(r.project)
 	return s, err
 }
 
@@ -127,8 +140,8 @@ func (s *snapshot) pendingManifest() string {
 }
 
 // describe takes the target from the shown manifest, and outputs from the applied one.
-func (s *snapshot) describe(project string, applied, shown *dm.Manifest) (resource.Live, error) {
-	view := *s.Deployment
+func (s *snapshot) describe(project string) (resource.Live, error) {
+	view, applied, shown := *s.Deployment, s.applied, s.shown
 	if s.Update != nil && !s.failed {
 		view.Description, view.Labels = s.Update.Description, nil
 		for _, label := range s.Update.Labels {
@@ -151,17 +164,18 @@ func (s *snapshot) describe(project string, applied, shown *dm.Manifest) (resour
 			return resource.Live{}, resource.Refuse(err)
 		}
 	}
-	live := resource.Live{ID: s.Name, Name: s.Name, Busy: s.busy, Incomplete: s.Manifest == "" && !s.busy && !s.previewing}
+	live := resource.Live{ID: s.Name, Name: s.Name, CreatedAt: timeOf(s.InsertTime), Busy: s.busy, Incomplete: s.Manifest == "" && !s.busy && !s.previewing}
 	live.Properties, live.Outputs = deploymentDeclaration.Decode(doc)
-	live.CreatedAt, _ = time.Parse(time.RFC3339, s.InsertTime) // Zero stands for "not said".
+	// Even if empty, so that they replace earlier ones.
+	live.Outputs = resource.Values{"outputs": map[string]any{}, "pendingResources": []any{}}.With(live.Outputs)
 	return live, nil
 }
 
 func (s *snapshot) pendingResources() []any {
 	var list []any
 	for _, r := range s.resources {
-		// A running operation may create the resource at any moment.
-		item := map[string]any{"name": r.Name, "type": r.Type, "exists": r.Manifest != "" || r.Url != "" || s.busy}
+		// A running operation may create the resource at any moment, unless it only makes or cancels a preview.
+		item := map[string]any{"name": r.Name, "type": r.Type, "exists": r.Manifest != "" || r.Url != "" || s.busy && !s.previewing}
 		if r.Update != nil {
 			item["intent"] = r.Update.Intent
 		}

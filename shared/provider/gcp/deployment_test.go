@@ -53,7 +53,7 @@ func TestCreateIsBusyAndThenGivesOutputs(t *testing.T) {
 		outputs := r.follow(resource.Creating, result.Operation).Outputs
 		const link = "https://www.googleapis.com/deploymentmanager/v2/projects/shop-prod/global/deployments/web"
 		equal(r.t, "outputs", resource.Values{
-			"deploymentId": "4611686018427387905", "selfLink": link, "manifest": link + "/manifests/" + r.stored().Manifest,
+			"deploymentId": "4611686018427387905", "selfLink": link, "manifest": link + "/manifests/" + r.stored().Manifest, "pendingResources": []any{},
 			"outputs": map[string]any{"where": "EU", "facts": map[string]any{"id": "4611686018427387905", "port": 80.0, "7": []any{true, 0.5}}},
 		}, outputs)
 	})
@@ -132,7 +132,7 @@ func TestLostRepliesAreFollowedAndNeverRepeated(t *testing.T) {
 
 		equal(r.t, "a delete that never arrived", resource.Failed, r.follow(resource.Deleting, "").State)
 		loseReply("delete")
-		_, err = r.kind.Delete(r.t.Context(), ref(nil))
+		_, err = r.kind.Delete(r.t.Context(), r.ref(nil))
 		wantFault(r.t, err, resource.Uncertain, "deleting deployment web")
 		equal(r.t, "delete", resource.Succeeded, r.follow(resource.Deleting, "").State)
 		equal(r.t, "writes", []string{"insert", "update", "delete"}, r.writes())
@@ -242,10 +242,10 @@ func TestDeleteWaitsItsTurnAndCanAbandon(t *testing.T) {
 		properties := abandoning(web(buckets("a")))
 		_, err := r.kind.Create(r.t.Context(), place, properties)
 		must(r.t, err)
-		_, err = r.kind.Delete(r.t.Context(), ref(properties))
+		_, err = r.kind.Delete(r.t.Context(), r.ref(properties))
 		wantFault(r.t, err, resource.NotYet, "ongoing conflicting operation")
 		r.follow(resource.Creating, "")
-		result, err := r.kind.Delete(r.t.Context(), ref(properties))
+		result, err := r.kind.Delete(r.t.Context(), r.ref(properties))
 		must(r.t, err)
 		equal(r.t, "delete", resource.Succeeded, r.follow(resource.Deleting, result.Operation).State)
 		equal(r.t, "abandoned", 1, len(r.box.DeploymentManager().Abandoned()))
@@ -277,7 +277,7 @@ func TestBadInputIsRefusedBeforeAnyCall(t *testing.T) {
 		huge := web(buckets("a"), "big.txt", strings.Repeat("é", 1<<19))
 		_, err := r.kind.Create(r.t.Context(), place, huge)
 		wantFault(r.t, err, resource.Refused, "at most 1 MB")
-		_, err = r.kind.Update(r.t.Context(), resource.Update{Ref: ref(huge)})
+		_, err = r.kind.Update(r.t.Context(), resource.Update{Ref: r.ref(huge)})
 		wantFault(r.t, err, resource.Refused, "at most 1 MB")
 		_, err = r.kind.Observe(r.t.Context(), resource.Query{Place: place, IDs: []string{"projects/other/deployments/web"}})
 		wantFault(r.t, err, resource.Refused, "id is its name")

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -29,10 +28,14 @@ type Settings struct {
 	// Key returns a service-account key's JSON. It is called again for each
 	// new access token, so a rotated key is picked up.
 	Key func(context.Context) ([]byte, error)
+	// Federation is the alternative to Key.
+	Federation Federation
 }
 
 func Kinds(settings Settings) []resource.Kind {
-	return []resource.Kind{newDeployments(newCloud(settings))}
+	c := &cloud{settings: settings, plain: cmp.Or(settings.HTTPClient, &http.Client{Timeout: requestTimeout})}
+	c.signedIn = sync.OnceValues(c.signIn)
+	return []resource.Kind{newDeployments(c), newInfraDeployments(c)}
 }
 
 const (
@@ -42,39 +45,39 @@ const (
 	projectInWords = "a Google Cloud project id, such as shop-prod"
 )
 
-var validProject = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(projectPattern) })
+var validProject = lazyRegexp(projectPattern)
 
 // cloud is what the kinds share: a default project and one signed-in client.
 type cloud struct {
 	settings Settings
 	plain    *http.Client
-	signedIn *http.Client // nil without credentials
+	signedIn func() (*http.Client, error)
 }
 
-func newCloud(settings Settings) *cloud {
-	c := &cloud{settings: settings, plain: cmp.Or(settings.HTTPClient, &http.Client{Timeout: requestTimeout})}
-	if settings.Key != nil {
-		c.signedIn = signIn(c.plain, keyExchange{settings.Key, c.plain})
-	}
-	return c
-}
-
-// clientOptions always name an HTTP client. Without one, Google's libraries
+// lazyService always names an HTTP client. Without one, Google's libraries
 // would search for default credentials and probe a metadata server.
-func (c *cloud) clientOptions(endpoint string) ([]option.ClientOption, error) {
-	client := c.signedIn
-	if c.settings.URL != "" {
-		root, err := url.Parse(c.settings.URL)
-		if err != nil || root.Scheme != "http" && root.Scheme != "https" || root.Hostname() == "" ||
-			root.User != nil || strings.ContainsAny(c.settings.URL, "?#") {
-			return nil, resource.Refuse(errors.New("SPECDROP_GCP_URL must be an http or https address with no user, query or fragment, such as http://127.0.0.1:8080"))
+func lazyService[Service any](c *cloud, endpoint string, build func(context.Context, ...option.ClientOption) (*Service, error)) func() (*Service, error) {
+	return sync.OnceValues(func() (*Service, error) {
+		client, root, err := c.reach(endpoint)
+		if err != nil {
+			return nil, resource.Refuse(err)
 		}
-		client, endpoint = c.plain, strings.TrimRight(root.String(), "/")+"/"
+		return build(context.Background(), option.WithHTTPClient(client), option.WithEndpoint(root))
+	})
+}
+
+// reach gives the way to an API, or to the stand-in for it.
+func (c *cloud) reach(endpoint string) (*http.Client, string, error) {
+	if c.settings.URL == "" {
+		client, err := c.signedIn()
+		return client, endpoint, err
 	}
-	if client == nil {
-		return nil, resource.Refuse(errors.New("specdrop has no Google Cloud credentials: give it a service-account key (SPECDROP_GCP_SECRET), or a stand-in (SPECDROP_GCP_URL)"))
+	root, err := url.Parse(c.settings.URL)
+	if err != nil || root.Scheme != "http" && root.Scheme != "https" || root.Hostname() == "" ||
+		root.User != nil || strings.ContainsAny(c.settings.URL, "?#") {
+		return nil, "", errors.New("SPECDROP_GCP_URL must be an http or https address with no user, query or fragment, such as http://127.0.0.1:8080")
 	}
-	return []option.ClientOption{option.WithHTTPClient(client), option.WithEndpoint(endpoint)}, nil
+	return c.plain, strings.TrimRight(root.String(), "/") + "/", nil
 }
 
 func (c *cloud) Locate(_ context.Context, config resource.Config, properties resource.Values) (resource.Place, error) {

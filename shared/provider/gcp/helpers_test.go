@@ -24,9 +24,10 @@ func declaration() *resource.Declaration { return gcp.Kinds(gcp.Settings{})[0].D
 
 // rig drives one deployment, named web, as the engine would.
 type rig struct {
-	t    *testing.T
-	box  *sandbox.Sandbox
-	kind resource.Kind
+	t     *testing.T
+	box   *sandbox.Sandbox
+	kind  resource.Kind
+	place resource.Place
 	// sent is what was last applied, then what has been sent since.
 	sent []resource.Values
 }
@@ -35,7 +36,7 @@ func newRig(t *testing.T) *rig {
 	t.Helper()
 	box, err := sandbox.New(sandbox.Options{})
 	must(t, err)
-	return &rig{t: t, box: box, kind: gcp.Kinds(gcp.Settings{URL: standIn, Project: place.Account, HTTPClient: box.Client()})[0]}
+	return &rig{t: t, box: box, place: place, kind: gcp.Kinds(gcp.Settings{URL: standIn, Project: place.Account, HTTPClient: box.Client()})[0]}
 }
 
 func withRig(t *testing.T, test func(*rig)) {
@@ -75,13 +76,13 @@ func abandoning(properties resource.Values) resource.Values {
 	return properties.With(resource.Values{"deletePolicy": "ABANDON"})
 }
 
-func ref(properties resource.Values) resource.Ref {
-	return resource.Ref{Place: place, ID: "web", Name: "web", Properties: properties}
+func (r *rig) ref(properties resource.Values) resource.Ref {
+	return resource.Ref{Place: r.place, ID: "web", Name: "web", Properties: properties}
 }
 
 func (r *rig) observe() resource.Live {
 	r.t.Helper()
-	found, err := r.kind.Observe(r.t.Context(), resource.Query{Place: place, IDs: []string{"web"}, Names: []string{"web", "absent"}})
+	found, err := r.kind.Observe(r.t.Context(), resource.Query{Place: r.place, IDs: []string{"web"}, Names: []string{"web", "absent"}})
 	must(r.t, err)
 	equal(r.t, "deployments found", 1, len(found))
 	return found[0]
@@ -111,7 +112,7 @@ func (r *rig) follow(verb resource.Verb, token string) resource.Progress {
 	r.t.Helper()
 	op := resource.Operation{Verb: verb, Token: token, StartedAt: time.Now()}
 	for range 1000 {
-		progress, err := r.kind.(resource.Follower).Follow(r.t.Context(), ref(nil), op)
+		progress, err := r.kind.(resource.Follower).Follow(r.t.Context(), r.ref(nil), op)
 		must(r.t, err)
 		if progress.State != resource.Running {
 			return progress
@@ -124,7 +125,7 @@ func (r *rig) follow(verb resource.Verb, token string) resource.Progress {
 
 func (r *rig) create(properties resource.Values) resource.Progress {
 	r.t.Helper()
-	result, err := r.kind.Create(r.t.Context(), place, properties)
+	result, err := r.kind.Create(r.t.Context(), r.place, properties)
 	must(r.t, err)
 	r.sent = []resource.Values{properties}
 	defer r.box.ResetCalls()
@@ -134,7 +135,7 @@ func (r *rig) create(properties resource.Values) resource.Progress {
 func (r *rig) plan(desired resource.Values) resource.Update {
 	r.t.Helper()
 	live := r.observe()
-	return resource.Update{Ref: ref(desired), Previous: r.sent, Live: live, Changes: declaration().Diff(desired, r.sent, live.Properties)}
+	return resource.Update{Ref: r.ref(desired), Previous: r.sent, Live: live, Changes: r.kind.Declaration().Diff(desired, r.sent, live.Properties)}
 }
 
 func (r *rig) update(desired resource.Values) resource.Progress {

@@ -21,18 +21,33 @@ const (
 	signInPatience  = 2 * time.Minute
 )
 
-// signIn returns a copy of client that sends an access token with each request.
-func signIn(client *http.Client, tokens auth.TokenProvider) *http.Client {
+func (c *cloud) signIn() (*http.Client, error) {
+	key, federation := c.settings.Key, c.settings.Federation
+	switch keyless := federation.Audience != "" || federation.ServiceAccount != ""; {
+	case federation.Audience != "" && key != nil:
+		return nil, errors.New("both SPECDROP_GCP_AUDIENCE and a service-account key (SPECDROP_GCP_SECRET or GOOGLE_APPLICATION_CREDENTIALS) are set: keep one way to sign in to Google")
+	case keyless:
+		return withTokens(c.plain, federatedExchange{federation, c.plain}), federation.check()
+	case key != nil:
+		return withTokens(c.plain, keyExchange{key, c.plain}), nil
+	}
+	return nil, errors.New("specdrop has no Google Cloud credentials: give it a workload identity provider (SPECDROP_GCP_AUDIENCE), a service-account key (SPECDROP_GCP_SECRET) or a stand-in (SPECDROP_GCP_URL)")
+}
+
+// withTokens returns a copy of client that sends an access token with each request.
+func withTokens(client *http.Client, tokens auth.TokenProvider) *http.Client {
 	signed := *client
 	signed.Transport = bearer{
 		// A frozen Lambda function could not finish a refresh in the background.
 		tokens: auth.NewCachedTokenProvider(tokens, &auth.CachedTokenProviderOptions{DisableAsyncRefresh: true}),
 		next:   cmp.Or(client.Transport, http.DefaultTransport),
 	}
-	// A redirect would carry the token to another host.
-	signed.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	signed.CheckRedirect = stayPut
 	return &signed
 }
+
+// stayPut follows no redirect, which would carry a credential to another host.
+func stayPut(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 type bearer struct {
 	tokens auth.TokenProvider

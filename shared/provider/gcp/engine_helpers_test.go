@@ -1,0 +1,192 @@
+package gcp_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/specdrop/specdrop/shared/command"
+	"github.com/specdrop/specdrop/shared/engine"
+	"github.com/specdrop/specdrop/shared/layout"
+	"github.com/specdrop/specdrop/shared/platform/memory"
+	"github.com/specdrop/specdrop/shared/provider/gcp"
+	"github.com/specdrop/specdrop/shared/resource"
+	"github.com/specdrop/specdrop/shared/sandbox"
+	"github.com/specdrop/specdrop/shared/status"
+	"github.com/specdrop/specdrop/shared/wake"
+)
+
+const specName = "shop.yaml"
+
+// service is what a test of both kinds needs to know about one.
+type service struct {
+	typeName string
+	// holding gives properties for a deployment with a bucket of each name. One named unhealthy fails.
+	holding func(names ...string) resource.Values
+	buckets func(*sandbox.Sandbox) []string
+	// The sandbox's names for the writes.
+	createCall, updateCall, deleteCall string
+}
+
+var deploymentManager = service{
+	typeName: "gcp:deploymentmanager:Deployment", createCall: "insert", updateCall: "update", deleteCall: "delete",
+	holding: func(names ...string) resource.Values {
+		located := make([]string, len(names))
+		for i, name := range names {
+			located[i] = name + ":" + name
+		}
+		return web(buckets(located...) + "outputs:\n- {name: buckets, value: [" + strings.Join(names, ", ") + "]}\n")
+	},
+	buckets: func(box *sandbox.Sandbox) (names []string) {
+		for _, d := range box.DeploymentManager().Deployments() {
+			for _, made := range d.Resources {
+				names = append(names, made.Name)
+			}
+		}
+		return names
+	},
+}
+
+var infraManager = service{
+	typeName: "specdrop:inframanager:Deployment", createCall: "deployments.create", updateCall: "deployments.patch", deleteCall: "deployments.delete",
+	holding: func(names ...string) resource.Values {
+		items := make([]any, len(names))
+		for i, name := range names {
+			items[i] = name
+		}
+		return module(pinned, resource.Values{"buckets": items})
+	},
+	buckets: func(box *sandbox.Sandbox) (names []string) {
+		for _, d := range box.InfraManager().Deployments() {
+			for _, address := range d.Resources {
+				if parts := strings.Split(address, `"`); len(parts) == 3 {
+					names = append(names, parts[1])
+				}
+			}
+		}
+		return names
+	},
+}
+
+// site is the real engine with one spec, whose one resource has the key web.
+type site struct {
+	*rig
+	service
+	platform *memory.Platform
+	engine   *engine.Engine
+	// approval is the spec's policy.
+	approval string
+}
+
+func withSite(t *testing.T, s service, test func(*site)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		box, err := sandbox.New(sandbox.Options{Operation: 20 * time.Second})
+		must(t, err)
+		p := memory.New()
+		catalog := resource.NewCatalog(gcp.Kinds(gcp.Settings{URL: standIn, Project: place.Account, HTTPClient: box.Client()})...)
+		test(&site{&rig{t: t, box: box}, s, p, engine.New(engine.Options{Platform: p.Platform, Catalog: catalog}), "destructive"})
+	})
+}
+
+func withBoth(t *testing.T, test func(*site)) {
+	t.Helper()
+	for _, s := range []service{deploymentManager, infraManager} {
+		t.Run(s.typeName, func(t *testing.T) { withSite(t, s, test) })
+	}
+}
+
+// upload drops a spec without resources if properties are nil.
+func (s *site) upload(properties resource.Values) {
+	s.t.Helper()
+	spec := map[string]any{"resources": map[string]any{}, "policy": map[string]any{"approval": s.approval}}
+	if properties != nil {
+		spec["resources"] = map[string]any{"web": map[string]any{"type": s.typeName, "properties": properties}}
+		spec["outputs"] = map[string]any{"all": "${web.outputs}"}
+	}
+	text, err := json.Marshal(spec)
+	must(s.t, err)
+	_, err = s.platform.Bucket.Put(s.t.Context(), layout.SpecKey(specName), text)
+	must(s.t, err)
+	must(s.t, wake.Send(s.t.Context(), s.platform.Queue, wake.Up{Spec: specName}, 0))
+}
+
+// work plays the worker for a while.
+func (s *site) work(span time.Duration) status.Status {
+	s.t.Helper()
+	ctx, end := s.t.Context(), time.Now().Add(span)
+	for due, ok := s.platform.NextDue(); ok && !due.After(end); due, ok = s.platform.NextDue() {
+		time.Sleep(time.Until(due))
+		messages, err := s.platform.Queue.Receive(ctx, 1, time.Minute)
+		must(s.t, err)
+		up, err := wake.Parse(messages[0].Body)
+		must(s.t, err)
+		must(s.t, s.engine.Advance(ctx, up))
+		must(s.t, s.platform.Queue.Acknowledge(ctx, messages[0]))
+	}
+	time.Sleep(time.Until(end))
+	object, err := s.platform.Bucket.Get(ctx, layout.StatusKey(specName), status.MaxBytes)
+	must(s.t, err)
+	var now status.Status
+	must(s.t, json.Unmarshal(object.Body, &now))
+	return now
+}
+
+func (s *site) settle(phase status.Phase) status.Status {
+	s.t.Helper()
+	now := s.work(10 * time.Minute)
+	if now.Phase != phase {
+		s.t.Fatalf("the spec is %s, want %s: %+v", now.Phase, phase, now)
+	}
+	return now
+}
+
+func (s *site) drop(properties resource.Values, phase status.Phase) status.Status {
+	s.t.Helper()
+	s.upload(properties)
+	return s.settle(phase)
+}
+
+func (s *site) submit(c command.Command) engine.Receipt {
+	s.t.Helper()
+	c.Spec = specName
+	receipts, err := s.engine.Submit(s.t.Context(), c)
+	must(s.t, err)
+	return receipts[0]
+}
+
+// approve checks that the plan waited, and had written nothing.
+func (s *site) approve(waiting status.Status, phase status.Phase) status.Status {
+	s.t.Helper()
+	equal(s.t, "reason", status.ForApproval, waiting.Reason)
+	equal(s.t, "writes before the approval", nil, s.writes())
+	s.submit(command.Command{Action: command.Approve, Plan: waiting.Plan.ID})
+	return s.settle(phase)
+}
+
+func (s *site) roll() (status.Outcome, string) {
+	s.t.Helper()
+	receipt := s.submit(command.Command{Action: command.Roll, Resource: "web"})
+	s.work(10 * time.Minute)
+	event, err := s.engine.Outcome(s.t.Context(), receipt)
+	if err != nil || event == nil {
+		s.t.Fatalf("the roll has no outcome: %v", err)
+	}
+	return event.Command.Outcome, event.Message
+}
+
+// expect checks the writes since the last look, and the buckets that exist.
+func (s *site) expect(writes []string, buckets ...string) {
+	s.t.Helper()
+	equal(s.t, "writes", writes, s.writes())
+	equal(s.t, "buckets", buckets, s.buckets(s.box))
+}
+
+func wantWords(t *testing.T, text, words string) {
+	t.Helper()
+	if !strings.Contains(text, words) {
+		t.Fatalf("%q lacks the words %q", text, words)
+	}
+}

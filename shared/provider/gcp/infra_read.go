@@ -1,0 +1,134 @@
+package gcp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	im "google.golang.org/api/config/v1"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+const (
+	stateActive = "ACTIVE"
+	stateFailed = "FAILED"
+	// infraFailedNote ends the service account that is read back after a failure. A failed
+	// deployment holds the settings that it failed to apply, so no spec would differ otherwise.
+	infraFailedNote = " (the latest operation failed)"
+)
+
+var validInfraName = lazyRegexp(infraNamePattern)
+
+// infraRemote is one deployment's address in the API.
+type infraRemote struct {
+	api   *im.ProjectsLocationsService
+	place resource.Place
+	name  string
+}
+
+func (k *infraDeployments) remote(place resource.Place, name string) (infraRemote, error) {
+	if !validInfraName().MatchString(name) {
+		return infraRemote{}, resource.Refuse(fmt.Errorf("a deployment's id is its name, which must be %s", infraNameInWords))
+	}
+	service, err := k.api()
+	if err != nil {
+		return infraRemote{}, err
+	}
+	return infraRemote{service.Projects.Locations, place, name}, nil
+}
+
+func (r infraRemote) parent() string {
+	return "projects/" + r.place.Account + "/locations/" + r.place.Region
+}
+
+func (r infraRemote) fullName() string { return r.parent() + "/deployments/" + r.name }
+
+// get is nil for a deployment that does not exist.
+func (r infraRemote) get(ctx context.Context) (*im.Deployment, error) {
+	d, err := r.api.Deployments.Get(r.fullName()).Context(ctx).Do()
+	switch {
+	case isNotFound(err), err == nil && d.State == "DELETED":
+		return nil, nil
+	case err != nil:
+		return nil, classify("reading deployment "+r.name, err)
+	}
+	return d, nil
+}
+
+func isBusy(d *im.Deployment) bool {
+	return slices.Contains([]string{"CREATING", "UPDATING", "DELETING"}, d.State)
+}
+
+func (k *infraDeployments) Observe(ctx context.Context, q resource.Query) ([]resource.Live, error) {
+	var found []resource.Live
+	for _, name := range namesIn(q) {
+		r, err := k.remote(q.Place, name)
+		if err != nil {
+			return nil, err
+		}
+		d, err := r.get(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if d == nil {
+			continue
+		}
+		live, err := r.describe(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, live)
+	}
+	return found, nil
+}
+
+func (r infraRemote) describe(ctx context.Context, d *im.Deployment) (resource.Live, error) {
+	applied, err := r.lastApplied(ctx, d)
+	if err != nil {
+		return resource.Live{}, classifyExisting("reading the revisions of deployment "+r.name, err)
+	}
+	doc, err := resource.DocumentOf(d)
+	if err != nil {
+		return resource.Live{}, err
+	}
+	doc["name"], doc["project"], doc["location"], doc["fullName"] = r.name, r.place.Account, r.place.Region, r.fullName()
+	doc["importExistingResources"] = d.ImportExistingResources // Google leaves out false.
+	if d.State == stateFailed {
+		doc["serviceAccount"] = d.ServiceAccount + infraFailedNote
+	}
+	live := resource.Live{ID: r.name, Name: r.name, CreatedAt: timeOf(d.CreateTime), Busy: isBusy(d), Incomplete: applied == nil && !isBusy(d)}
+	live.Properties, live.Outputs = infraDeclaration.Decode(doc)
+	live.Outputs["outputs"] = plainOutputs(applied) // Even if empty, so that it replaces earlier ones.
+	return live, nil
+}
+
+// lastApplied is nil if no revision has succeeded.
+func (r infraRemote) lastApplied(ctx context.Context, d *im.Deployment) (last *im.Revision, err error) {
+	if d.State == stateActive && d.LatestRevision != "" {
+		return r.api.Deployments.Revisions.Get(d.LatestRevision).Context(ctx).Do()
+	}
+	err = r.api.Deployments.Revisions.List(r.fullName()).Pages(ctx, func(page *im.ListRevisionsResponse) error {
+		for _, revision := range page.Revisions {
+			if revision.State == "APPLIED" && (last == nil || timeOf(revision.CreateTime).After(timeOf(last.CreateTime))) {
+				last = revision
+			}
+		}
+		return nil
+	})
+	return last, err
+}
+
+// plainOutputs drops sensitive outputs here, so that nothing later can store or show one.
+func plainOutputs(revision *im.Revision) map[string]any {
+	outputs := map[string]any{}
+	if revision == nil || revision.ApplyResults == nil {
+		return outputs
+	}
+	for name, output := range revision.ApplyResults.Outputs {
+		if !output.Sensitive && output.Value != nil {
+			outputs[name] = asValue(output.Value)
+		}
+	}
+	return outputs
+}
