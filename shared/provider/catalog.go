@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
 	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/provider/autoscaling"
 	"github.com/specdrop/specdrop/shared/provider/awsapi"
 	"github.com/specdrop/specdrop/shared/provider/codedeploy"
 	"github.com/specdrop/specdrop/shared/provider/gcp"
@@ -28,6 +29,7 @@ type Clouds struct {
 func (c Clouds) Catalog() *resource.Catalog {
 	return resource.NewCatalog(slices.Concat(
 		codedeploy.Kinds(c.AWS),
+		autoscaling.Kinds(c.AWS),
 		spot.Kinds(c.Spot),
 		gcp.Kinds(c.GCP),
 	)...)

@@ -1,0 +1,216 @@
+package autoscaling
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+// launchOf copies a group's launch template or mixed instances policy, and
+// points at each template specification in the copy.
+func launchOf(properties resource.Values) (launch resource.Values, specifications []resource.Values) {
+	var duplicate func(value any) any
+	duplicate = func(value any) any {
+		switch v := value.(type) {
+		case []any:
+			list := make([]any, len(v))
+			for i, item := range v {
+				list[i] = duplicate(item)
+			}
+			return list
+		case map[string]any:
+			block := make(map[string]any, len(v))
+			for name, field := range v {
+				block[name] = duplicate(field)
+			}
+			if block[templateID] != nil || block[templateName] != nil {
+				specifications = append(specifications, block)
+			}
+			return block
+		}
+		return value
+	}
+	launch = resource.Values{}
+	for _, name := range []string{launchTemplate, mixedPolicy} {
+		if properties.Has(name) {
+			launch[name] = duplicate(properties[name])
+		}
+	}
+	return launch, specifications
+}
+
+func isAlias(specification resource.Values) bool {
+	return strings.HasPrefix(specification.Text("version"), "$")
+}
+
+func usesAlias(properties resource.Values) bool {
+	_, specifications := launchOf(properties)
+	return slices.ContainsFunc(specifications, isAlias)
+}
+
+// withoutAliases gives the launch settings with $Latest and $Default left open.
+func withoutAliases(properties resource.Values) resource.Values {
+	launch, specifications := launchOf(properties)
+	for _, s := range specifications {
+		if isAlias(s) {
+			delete(s, "version")
+		}
+	}
+	return launch
+}
+
+// hasLaunch reports whether live has the launch settings of desired.
+func hasLaunch(live, desired resource.Values) bool {
+	for name, value := range withoutAliases(desired) {
+		if !satisfies(*group.Property(name), value, live[name]) {
+			return false
+		}
+	}
+	return true
+}
+
+// resolveLaunch gives the launch settings as they are sent. Versions are
+// numbers, because a refresh cannot roll back to an alias.
+func (r regional) resolveLaunch(ctx context.Context, properties resource.Values) (resource.Values, error) {
+	launch, specifications := launchOf(properties)
+	for _, s := range specifications {
+		if s.Has(templateID) {
+			delete(s, templateName) // Settings that were read back have both, and the API takes one.
+		}
+		if !isAlias(s) {
+			continue
+		}
+		version, err := r.ec2.version(ctx, s)
+		if err != nil {
+			return nil, fmt.Errorf("resolving %s: %w", s.Text("version"), classify(err))
+		}
+		s["version"] = versionText(version.VersionNumber)
+	}
+	return launch, nil
+}
+
+// launchDocument is for a group that exists. It spells out a mixed instances
+// policy's defaults, as the API keeps the old value of whatever is omitted.
+func launchDocument(launch resource.Values) resource.Document {
+	doc := resource.EncodeFields([]resource.Property{*group.Property(launchTemplate), *group.Property(mixedPolicy)}, launch)
+	policy := launch.Block(mixedPolicy)
+	if policy == nil {
+		return doc
+	}
+	distribution := resource.Values{
+		"onDemandAllocationStrategy": "prioritized", "onDemandBaseCapacity": 0, "onDemandPercentageAboveBaseCapacity": 100,
+		"spotAllocationStrategy": lowestPrice, "spotInstancePools": 2, "spotMaxPrice": "",
+	}
+	if resource.IsEmpty(policy.Block(launchTemplate)["overrides"]) {
+		doc.Set(mixedPolicy+".launchTemplate.overrides", []any{})
+	}
+	if choosesByAttributes(policy) {
+		distribution["onDemandAllocationStrategy"] = lowestPrice
+	}
+	if distribution = distribution.With(policy.Block("instancesDistribution")); distribution["spotAllocationStrategy"] != lowestPrice {
+		delete(distribution, "spotInstancePools")
+	}
+	doc.Set(mixedPolicy+".instancesDistribution", distribution)
+	return doc
+}
+
+// saveLaunch gives the group launch settings for its next instances, and replaces none.
+func (r regional) saveLaunch(ctx context.Context, name string, launch resource.Values) error {
+	doc := launchDocument(launch)
+	doc[groupName] = name
+	return send(ctx, r.UpdateAutoScalingGroup, doc)
+}
+
+// staying are the instances that are not on their way out.
+func staying(g *types.AutoScalingGroup) []types.Instance {
+	return slices.DeleteFunc(slices.Clone(g.Instances), func(instance types.Instance) bool {
+		return strings.HasPrefix(string(instance.LifecycleState), "Terminat")
+	})
+}
+
+// pinSaved replaces the aliases that someone else saved on a group, so that a refresh can roll back.
+// By now an alias may mean the very version that is on trial, so what the instances run comes first.
+func (r regional) pinSaved(ctx context.Context, g *types.AutoScalingGroup, saved resource.Values) error {
+	launch, specifications := launchOf(saved)
+	for _, s := range slices.DeleteFunc(specifications, func(s resource.Values) bool { return !isAlias(s) }) {
+		running, most := map[string]int{}, 0
+		for _, instance := range staying(g) {
+			if from := originOf(instance); from[templateID] == s[templateID] {
+				version := from.Text("version")
+				if running[version]++; running[version] > most {
+					s["version"], most = version, running[version]
+				}
+			}
+		}
+	}
+	launch, err := r.resolveLaunch(ctx, launch)
+	if err != nil {
+		return err
+	}
+	return r.saveLaunch(ctx, aws.ToString(g.AutoScalingGroupName), launch)
+}
+
+// originOf is the template specification that an instance came from, or nil.
+func originOf(instance types.Instance) resource.Values {
+	if instance.LaunchTemplate == nil {
+		return nil
+	}
+	return resource.Values{
+		templateID: aws.ToString(instance.LaunchTemplate.LaunchTemplateId), "version": aws.ToString(instance.LaunchTemplate.Version),
+	}
+}
+
+// runsAlready reports whether a refresh would only swap healthy instances for
+// their like, as when a template returns to its earlier content in a new version.
+func (r regional) runsAlready(ctx context.Context, g *types.AutoScalingGroup, saved, launch resource.Values) (bool, error) {
+	if len(launch) == 0 || aws.ToInt32(g.WarmPoolSize) > 0 {
+		return false, nil
+	}
+	contents := r.ec2.contents()
+	wanted, wantedContents, err := byContent(ctx, contents, launch)
+	if err != nil {
+		return false, err
+	}
+	if have, _, err := byContent(ctx, contents, saved); err != nil || !reflect.DeepEqual(wanted, have) {
+		return false, err
+	}
+	for _, instance := range staying(g) {
+		origin := originOf(instance)
+		if origin == nil || !strings.EqualFold(aws.ToString(instance.HealthStatus), "Healthy") {
+			return false, nil
+		}
+		if content, err := contents(ctx, origin); err != nil || !slices.Contains(wantedContents, content) {
+			return false, err
+		}
+	}
+	if slices.ContainsFunc(g.Instances, func(i types.Instance) bool { return strings.HasPrefix(string(i.LifecycleState), "Pending") }) {
+		return false, resource.Postpone(errors.New("instances with the new settings have not come into service"), time.Hour)
+	}
+	return true, nil
+}
+
+// byContent gives what a group launches, with each template's content in place of its name and version.
+func byContent(ctx context.Context, contents contentReader, properties resource.Values) (resource.Values, []string, error) {
+	launch, specifications := launchOf(properties)
+	delete(launch.Block(mixedPolicy), "instancesDistribution")
+	var all []string
+	for _, s := range specifications {
+		content, err := contents(ctx, s)
+		if err != nil {
+			return nil, nil, err
+		}
+		clear(s)
+		s[templateName], all = content, append(all, content)
+	}
+	asRead, _ := group.Decode(group.Encode(launch))
+	return asRead, all, nil
+}

@@ -1,0 +1,67 @@
+package autoscaling
+
+import (
+	"context"
+
+	sdk "github.com/aws/aws-sdk-go-v2/service/autoscaling"
+
+	"github.com/specdrop/specdrop/shared/provider/awsapi"
+	"github.com/specdrop/specdrop/shared/resource"
+)
+
+const (
+	hookName        = "lifecycleHookName"
+	hookTarget      = "notificationTargetArn"
+	codeDeployHooks = "CodeDeploy-managed-"
+)
+
+var hook = &resource.Declaration{
+	Type:           "aws-native:autoscaling:LifecycleHook",
+	Help:           "Holds a group's instances as they launch or terminate, until something lets them go on.",
+	IDHelp:         "The hook's name, within the group that `autoScalingGroupName` names.",
+	NameProperty:   hookName,
+	ParentProperty: groupName,
+	Properties:     append(hookFields(), parentGroup(), hookNameProperty().Is(resource.Fixed)),
+	Rules:          hookRules,
+}
+
+var hookRules = []resource.Rule{notStarting(hookName, codeDeployHooks), needs(hookTarget, "roleArn")}
+
+func hookNameProperty() resource.Property {
+	return text(hookName, "The hook's name.", "warm-up", "drain", "save_logs").Matching(`^[A-Za-z0-9_/-]{1,255}$`, "1 to 255 letters, digits or any of _/-")
+}
+
+func hookFields() []resource.Property {
+	return []resource.Property{
+		required(resource.String("lifecycleTransition", "When instances are held.").
+			OneOf("autoscaling:EC2_INSTANCE_LAUNCHING", "autoscaling:EC2_INSTANCE_TERMINATING")),
+		resource.Int("heartbeatTimeout", "The seconds for which an instance is held.").Between(30, 7200).Or(3600).Like(30, 300),
+		resource.String("defaultResult", "What follows when that time runs out.").OneOf("CONTINUE", "ABANDON").Or("ABANDON"),
+		arnText(hookTarget, "The SNS topic or SQS queue to tell.", "sqs:eu-west-1:123456789012:hooks"),
+		arnText("roleArn", "The role that may publish to the target.", "iam::123456789012:role/hooks"),
+		resource.String("notificationMetadata", "Text to add to each message.").Between(1, 4000),
+	}
+}
+
+var hookCalls = partCalls{
+	declaration: hook,
+	list: func(ctx context.Context, r regional, group string) ([]resource.Live, error) {
+		out, err := r.DescribeLifecycleHooks(ctx, &sdk.DescribeLifecycleHooksInput{AutoScalingGroupName: &group})
+		if err != nil {
+			return nil, awsapi.Classify(err)
+		}
+		return decodeAll(hook, out.LifecycleHooks, nil)
+	},
+	put: func(ctx context.Context, r regional, doc resource.Document, live resource.Live) (resource.Values, error) {
+		if doc[hookTarget] == nil && live.Properties.Has(hookTarget) {
+			// This may take the role with it, so it is a call of its own.
+			cleared := resource.Document{groupName: doc[groupName], hookName: doc[hookName], "lifecycleTransition": doc["lifecycleTransition"], hookTarget: ""}
+			if err := send(ctx, r.PutLifecycleHook, cleared); err != nil {
+				return nil, err
+			}
+		}
+		return nil, send(ctx, r.PutLifecycleHook, doc)
+	},
+	remove:  func(r regional) writer { return writerOf(r.DeleteLifecycleHook) },
+	mayKeep: []string{"roleArn", "notificationMetadata"},
+}
