@@ -2,7 +2,6 @@ package autoscaling
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -175,16 +174,4 @@ func (g *Group) zones() []string {
 	zones := []string{g.Region + "a", g.Region + "b", g.Region + "c"}
 	count := cmp.Or(len(g.Document.Texts("AvailabilityZoneIds")), strings.Count(g.Document.Text("VPCZoneIdentifier"), ",")+1)
 	return zones[:min(count, len(zones))]
-}
-
-func docsOf[T any](items []T, describe func(T) doc) []doc {
-	docs := make([]doc, len(items))
-	for i, item := range items {
-		docs[i] = describe(item)
-	}
-	return docs
-}
-
-func byKey(parts map[string]doc) []doc {
-	return docsOf(slices.Sorted(maps.Keys(parts)), func(key string) doc { return parts[key] })
 }

@@ -31,6 +31,9 @@ var policyTypes = map[string]struct{ needs, allows []string }{
 // putPolicy replaces the whole policy, and keeps only its ARN.
 func putPolicy(c call, g *Group, in doc) (doc, *refusal) {
 	policy := doc{"PolicyType": "SimpleScaling", "Enabled": "true"}.With(in.WithoutEmpty())
+	if policy.Text("PolicyType") != "SimpleScaling" {
+		delete(policy, "Cooldown") // Terraform's provider sends one with every type.
+	}
 	name := policy.Text("PolicyName")
 	if refused := cmp.Or(checkPolicy(policy), g.checkTrackedOnce(policy)); refused != nil {
 		return nil, refused

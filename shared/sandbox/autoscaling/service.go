@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
 	"github.com/specdrop/specdrop/shared/sandbox/internal/query"
@@ -124,37 +123,6 @@ func changing(action groupAction) query.Action {
 		return action(c, g, in)
 	})
 }
-
-// listParts pages through the parts of the group that a request names, or of all groups if it names none.
-func listParts(c call, in doc, member string, parts func(*Group) map[string]doc) (doc, *refusal) {
-	name := in.Text(groupName)
-	chosen := loadAll(c, strings.Fields(name))
-	if refused := checkFound(name == "" || len(chosen) > 0, name); refused != nil {
-		return nil, refused
-	}
-	return pageParts(in, member, chosen, parts)
-}
-
-func pageParts(in doc, member string, chosen []*Group, parts func(*Group) map[string]doc) (doc, *refusal) {
-	found := map[string]doc{}
-	for _, g := range chosen {
-		for key, part := range parts(g) {
-			found[g.Name+" "+key] = part
-		}
-	}
-	return page(in, member, found)
-}
-
-func page(in doc, member string, items map[string]doc) (doc, *refusal) {
-	if refused := in.Between("MaxRecords", 1, 100); refused != nil {
-		return nil, refused
-	}
-	list, next, refused := query.Page(items, in.Text("NextToken"), cmp.Or(in.Int("MaxRecords"), 50))
-	return doc{member: list, "NextToken": next}, refused
-}
-
-// newestFirst is a paging key.
-func newestFirst(serial int) string { return fmt.Sprintf("%010d", unbounded-serial) }
 
 func newARN(c call, kind, path string) string {
 	return fmt.Sprintf("arn:aws:autoscaling:%s:%s:%s:%s:%s", c.Region, query.Account, kind, c.NextUUID(), path)
