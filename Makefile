@@ -5,16 +5,20 @@ CDK := npx --yes aws-cdk@2.1149.0 --no-notices
 LAMBDA_BUILD := GOOS=linux GOARCH=arm64 CGO_ENABLED=0 go build -tags lambda.norpc -trimpath -ldflags='-s -w'
 WITH_NODE := PATH="$$PATH:$(TOOLS)/node/bin" CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=1
 
-.PHONY: help demo test lint build cli tools bootstrap deploy clean
+.PHONY: help demo test conformance lint build cli tools bootstrap deploy clean
 
 help:
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
 demo: cli ## Drop an example spec on simulated clouds. Needs only Go
 	sh examples/demo.sh build/specdrop
 
 test: tools ## Run every test with the race detector, on loopback only
 	$(WITH_NODE) sh scripts/offline.sh go test -race ./...
+
+conformance: ## Run OpenTofu against the sandbox. Needs micromamba, and 1.4 GB in .tools/
+	sh scripts/install.sh "$(TOOLS)" tofu
+	sh scripts/offline.sh go test -tags conformance -count=1 -timeout 20m ./tests/conformance
 
 lint: ## Run golangci-lint and go vet, and check gofmt and go.mod
 	sh scripts/install.sh "$(TOOLS)" lint

@@ -1,16 +1,18 @@
 #!/bin/sh
 # Usage: install.sh FOLDER TOOL...
-# Installs each of moto, lint and node into FOLDER/TOOL, unless it is there already.
+# Installs each of moto, lint, node and tofu into FOLDER/TOOL, unless it is there already.
 set -eu
 
 moto_version=5.1.22
 lint_version=2.12.2
 node_version=22
+tofu_version=1.11.5
+aws_provider_version=6.46.0
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
 from_conda() {
-	have micromamba && micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$1"
+	have micromamba && micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
 }
 
 moto_from_uv() {
@@ -63,6 +65,11 @@ for tool; do
 		if have node || ! missing node; then continue; fi
 		attempt from_conda "nodejs=$node_version" ||
 			fail "The AWS CDK needs Node.js. Install Node.js $node_version or micromamba, and try again."
+		;;
+	tofu)
+		missing tofu || continue
+		attempt from_conda "opentofu=$tofu_version" "terraform-provider-aws=$aws_provider_version" ||
+			fail "Could not install OpenTofu $tofu_version and its AWS provider. Install micromamba, and try again."
 		;;
 	*) fail "Unknown tool: $tool" ;;
 	esac
