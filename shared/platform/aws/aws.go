@@ -106,20 +106,19 @@ func (s *Settings) variables() []variable {
 	}
 }
 
+// NewForIntake connects only the store, the queue and the results topic, which is all that recording a command takes.
+func NewForIntake(cfg awssdk.Config, s Settings) platform.Platform {
+	return platform.Platform{Store: NewStore(cfg, s.Table), Queue: NewQueue(cfg, s.QueueURL), Notifier: NewNotifier(cfg, s.ResultsTopic)}
+}
+
 // New connects every service. It makes no call.
 func New(cfg awssdk.Config, s Settings) (platform.Platform, error) {
 	if err := s.Require(EnvBucket, EnvStateBucket, EnvTable, EnvQueueURL, EnvResultsTopic); err != nil {
 		return platform.Platform{}, err
 	}
-	p := platform.Platform{
-		Bucket:   NewBucket(cfg, s.Bucket),
-		Blobs:    NewBlobs(cfg, s.StateBucket),
-		Store:    NewStore(cfg, s.Table),
-		Queue:    NewQueue(cfg, s.QueueURL),
-		Notifier: NewNotifier(cfg, s.ResultsTopic),
-		Secrets:  NewSecrets(cfg),
-		LookUps:  NewLookUps(cfg, s.SpotSecret, s.GCPSecret),
-	}
+	p := NewForIntake(cfg, s)
+	p.Bucket, p.Blobs = NewBucket(cfg, s.Bucket), NewBlobs(cfg, s.StateBucket)
+	p.Secrets, p.LookUps = NewSecrets(cfg), NewLookUps(cfg, s.SpotSecret, s.GCPSecret)
 	if s.ScheduleGroup == "" && s.ScheduleTarget == "" && s.ScheduleRole == "" {
 		return p, nil
 	}

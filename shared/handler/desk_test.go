@@ -1,0 +1,121 @@
+package handler_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/specdrop/specdrop/shared/handler"
+	"github.com/specdrop/specdrop/shared/intake"
+	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/platform/memory"
+	"github.com/specdrop/specdrop/shared/state"
+	"github.com/specdrop/specdrop/shared/status"
+)
+
+const (
+	topicPrefix = "arn:aws:sns:us-east-1:123456789012:"
+	web         = "shop/web.yaml"
+)
+
+// listeners are the specs that the worker has seen, with what each listens for.
+var listeners = map[string]state.Subject{
+	web:               state.AlarmSubject("shop-backlog"),
+	"images.yaml":     state.TopicSubject("images"),
+	"deployment.yaml": state.ObjectSubject("d-7K2M9QX4A"),
+	"asg.yaml":        state.ObjectSubject("shop"),
+	"group.yaml":      state.ObjectSubject("sig-0a11c0de"),
+	"cluster.yaml":    state.ObjectSubject("o-0a11c0de"),
+}
+
+// office is the two entry functions that record, on a platform where no worker runs.
+type office struct {
+	*memory.Platform
+	store *state.Store
+}
+
+func newOffice(t *testing.T) office {
+	t.Helper()
+	p := memory.New()
+	o := office{p, state.New(p.Store, p.Blobs)}
+	for name, subject := range listeners {
+		o.addSpec(t, name, subject)
+	}
+	return o
+}
+
+func (o office) trigger() handler.Trigger {
+	return handler.Trigger{Desk: intake.New(o.Platform.Platform), Log: slog.New(slog.DiscardHandler), Topics: handler.Topics{
+		Command: topicPrefix + "specdrop-commands", Approval: topicPrefix + "specdrop-approvals", Results: topicPrefix + "specdrop-results",
+		Listened: []string{topicPrefix + "specdrop-events", topicPrefix + "spot", topicPrefix + "images"},
+	}}
+}
+
+func (o office) schedule() handler.Schedule {
+	return handler.Schedule{Desk: intake.New(o.Platform.Platform), Queue: o.Queue, Log: slog.New(slog.DiscardHandler)}
+}
+
+// invoke goes through Lambda's own encoding.
+func invoke[Handler any](ctx context.Context, t *testing.T, handle Handler, event []byte) (reply handler.ScheduleReply) {
+	t.Helper()
+	text, err := lambda.NewHandler(handle).Invoke(ctx, event)
+	must(t, err)
+	must(t, json.Unmarshal(text, &reply))
+	return reply
+}
+
+// recorded sums up what waits for the worker, and the refusals that have gone straight to the results topic.
+func (o office) recorded(t *testing.T) (lines []string) {
+	t.Helper()
+	names, err := o.store.Specs(t.Context())
+	must(t, err)
+	for _, name := range names {
+		for _, c := range o.load(t, name).Commands {
+			switch {
+			case c.Refusal != "":
+				lines = append(lines, fmt.Sprintf("%s refuses: %s", name, c.Refusal))
+			case c.Cue != nil && c.Cue.Alarm != "":
+				lines = append(lines, fmt.Sprintf("%s hears %s %s", name, c.Cue.Alarm, c.Cue.State))
+			case c.Cue != nil:
+				lines = append(lines, fmt.Sprintf("%s hears %s %s", name, c.Cue.Topic, c.Cue.Message))
+			default:
+				lines = append(lines, fmt.Sprintf("%s will %s", name, c.Action))
+			}
+		}
+	}
+	for _, notice := range o.Notices() {
+		var event status.Event
+		must(t, json.Unmarshal([]byte(notice.Body), &event))
+		lines = append(lines, fmt.Sprintf("%s: %s", event.Command.Outcome, event.Message))
+	}
+	return lines
+}
+
+type brokenQueue struct{ platform.Queue }
+
+func (brokenQueue) Send(context.Context, string, time.Duration) error {
+	return context.DeadlineExceeded
+}
+
+// addSpec does what the worker's first pass would.
+func (o office) addSpec(t *testing.T, name string, subject state.Subject) {
+	t.Helper()
+	lease, err := o.store.ReadLease(t.Context(), name)
+	must(t, err)
+	must(t, lease.Take(t.Context(), "test", time.Now().Add(time.Hour)))
+	spec := o.load(t, name)
+	must(t, spec.Listen(t.Context(), lease, []state.Subject{subject}))
+	must(t, spec.Save(t.Context(), lease))
+}
+
+func (o office) load(t *testing.T, name string) *state.Spec {
+	t.Helper()
+	spec, err := o.store.Load(t.Context(), name)
+	must(t, err)
+	return spec
+}

@@ -1,0 +1,63 @@
+package handler
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+
+	"github.com/aws/aws-lambda-go/lambdacontext"
+	"github.com/google/uuid"
+
+	"github.com/specdrop/specdrop/shared/command"
+	"github.com/specdrop/specdrop/shared/intake"
+	"github.com/specdrop/specdrop/shared/layout"
+	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/wake"
+)
+
+// Schedule takes {"wake": spec} from a spec's own schedule, {"sweep": true} from
+// the sweep's, and a command from a user's schedule or rule.
+type Schedule struct {
+	Desk  *intake.Desk
+	Queue platform.Queue
+	Log   *slog.Logger
+}
+
+type ScheduleReply struct {
+	Reply
+	// Swept counts the specs that a sweep woke.
+	Swept int `json:"swept,omitempty"`
+}
+
+// Handle fails, so that Lambda tries again and then keeps the event, if it could not be recorded.
+func (s Schedule) Handle(ctx context.Context, payload json.RawMessage) (reply ScheduleReply, err error) {
+	k := newClerk(s.Desk)
+	switch event := objectOf(payload); {
+	case len(event) == 1 && event["wake"] != nil:
+		err = s.wakeSpec(ctx, k, event.text("wake"))
+	case len(event) == 1 && string(event["sweep"]) == "true":
+		reply.Swept, err = s.Desk.Sweep(ctx)
+	default:
+		err = k.submit(ctx, payload, requestID(ctx), command.Operator)
+	}
+	reply.Reply = k.reply
+	s.Log.InfoContext(ctx, "schedule", "accepted", reply.Accepted, "duplicate", reply.Duplicate, "refused", reply.Refused, "swept", reply.Swept)
+	return reply, err
+}
+
+func (s Schedule) wakeSpec(ctx context.Context, k *clerk, spec string) error {
+	if !layout.IsSpecName(spec) {
+		return k.refuse(ctx, command.Command{ID: requestID(ctx)}, fmt.Errorf(`"wake" takes the name of a spec, which %.200q is not`, spec))
+	}
+	k.reply.Accepted = append(k.reply.Accepted, spec)
+	return wake.Send(ctx, s.Queue, wake.Up{Spec: spec}, 0)
+}
+
+// requestID stays the same when Lambda tries an event again.
+func requestID(ctx context.Context) string {
+	if invocation, ok := lambdacontext.FromContext(ctx); ok && invocation.AwsRequestID != "" {
+		return invocation.AwsRequestID
+	}
+	return uuid.NewString()
+}
