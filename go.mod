@@ -26,6 +26,8 @@ require (
 	google.golang.org/api v0.317.0
 )
 
+require github.com/aws/aws-sdk-go-v2/service/cloudwatch v1.79.2 // indirect
+
 require (
 	al.essio.dev/pkg/shellescape v1.6.1 // indirect
 	cloud.google.com/go/auth v0.24.1-0.20261001053825-dbc26066f70a // indirect

@@ -13,6 +13,7 @@ import (
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/provider/autoscaling"
 	"github.com/specdrop/specdrop/shared/provider/awsapi"
+	"github.com/specdrop/specdrop/shared/provider/cloudwatch"
 	"github.com/specdrop/specdrop/shared/provider/codedeploy"
 	"github.com/specdrop/specdrop/shared/provider/gcp"
 	"github.com/specdrop/specdrop/shared/provider/spot"
@@ -34,6 +35,8 @@ func (c Clouds) Catalog() *resource.Catalog {
 		gcp.Kinds(c.GCP),
 	)...)
 }
+
+func (c Clouds) Alarms() resource.Alarms { return cloudwatch.Alarms(c.AWS) }
 
 // FromEnv reaches the clouds as the environment says, with credentials from secrets where it names them.
 func FromEnv(getenv func(string) string, secrets platform.Secrets) Clouds {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"github.com/specdrop/specdrop/shared/sandbox/autoscaling"
+	"github.com/specdrop/specdrop/shared/sandbox/cloudwatch"
 	"github.com/specdrop/specdrop/shared/sandbox/codedeploy"
 	"github.com/specdrop/specdrop/shared/sandbox/deploymentmanager"
 	"github.com/specdrop/specdrop/shared/sandbox/ec2"
@@ -17,6 +18,7 @@ var codeDeploy = codedeploy.Service{Fleets: autoscaling.Fleets{}}
 func services() []core.Service {
 	return []core.Service{
 		codeDeploy,
+		cloudwatch.Service{},
 		autoscaling.Service(codeDeploy.CatchUp),
 		ec2.Service(settle),
 		sts.Service(),
