@@ -26,14 +26,16 @@ var typeWords = map[resource.Type]string{
 }
 
 var kindWords = map[kind]string{
-	nullKind:   "null",
-	textKind:   "text",
-	numberKind: "a number",
-	boolKind:   "true or false",
-	listKind:   "a list",
-	mapKind:    "a map",
-	refKind:    "a value from a resource",
-	callKind:   "a value from a resource",
+	nullKind:    "null",
+	textKind:    "text",
+	numberKind:  "a number",
+	boolKind:    "true or false",
+	listKind:    "a list",
+	mapKind:     "a map",
+	refKind:     "a value from a resource",
+	callKind:    "the result of a function",
+	lookUpKind:  "the result of a look-up",
+	messageKind: "a value from the message",
 }
 
 // formOf is the kind of value that a type takes, with textKind for any scalar.
@@ -86,6 +88,9 @@ func (e *evaluator) checkDeferred(v *value, p *resource.Property, name *trail) *
 	}
 	if have := v.link.shape.Type; have != resource.JSONType && p.Type != resource.JSONType && formOf(have) != formOf(p.Type) {
 		return e.reject(v, "%s must be %s, not %s", name, typeWords[p.Type], typeWords[have])
+	}
+	if !keepsSecretsAsText(v, p) {
+		return e.reject(v, "%s cannot take a looked-up secret: such a value can only be used as text", name)
 	}
 	return v
 }

@@ -1,15 +1,19 @@
 package spec
 
 import (
+	"encoding/json"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
+const regionKey = "aws:region"
+
 // ProviderKeys are the config keys that say where resources live.
 func ProviderKeys() []string {
-	return []string{"aws:region", "aws-native:region", "gcp:project", "spotinst:account"}
+	return []string{regionKey, "aws-native:region", "gcp:project", "spotinst:account"}
 }
 
 var configKeys = keys{known: []string{"type", "items", "default", "value", "secret", "description"}}
@@ -49,8 +53,25 @@ func (r *reader) override(key string) (field, bool) {
 	return field{}, false
 }
 
+// setValue is what a `set` command gave to a declared key, or nil. It too is never evaluated.
+func (r *reader) setValue(key string) *value {
+	text, found := r.set[key]
+	if !found || !slices.Contains(r.configKeys, key) {
+		return nil
+	}
+	source, rank := Source{Name: "set", Text: text}, math.MaxInt
+	if !json.Valid(text) {
+		return r.fail(position{&document{source.Name, rank}, 1, 1}, "%s is not valid JSON", named(key))
+	}
+	if v := parse(source, rank, &r.errors); v.kind != nullKind {
+		return v
+	}
+	return nil
+}
+
 func (r *reader) declareConfig(config *value) {
 	providerKeys := ProviderKeys()
+	r.configKeys = config.keys()
 	for _, f := range config.fields {
 		if strings.Contains(f.key, ":") && !slices.Contains(providerKeys, f.key) {
 			r.fail(f.at, "the setting %s is not supported%s: there are only %s", quoted(f.key), among(f.key, providerKeys), strings.Join(providerKeys, ", "))
@@ -85,16 +106,19 @@ func (r *reader) configValue(f field) *value {
 	name := subject("config").key(f.key)
 	declaration, own := r.configDeclaration(f.value, name)
 	wanted := r.configType(declaration, name)
+	r.configTypes[f.key] = wanted
 	secret := r.flag(r.evaluated(declaration.get("secret")), name.key("secret"))
 	var v *value
 	if own != nil {
 		v = r.typed(r.evaluateSecretIf(secret, own), wanted, name)
 		secret = secret || v.has(someSecret)
-		if v.has(someDeferred) {
+		if v.has(someReference) {
 			v = r.reject(v, "%s cannot come from a resource", name)
 		}
 	}
-	if given, found := r.override(f.key); found {
+	if given := r.setValue(f.key); given != nil {
+		v = r.typed(given, wanted, name)
+	} else if given, found := r.override(f.key); found {
 		_, isCall := callIn(given.value)
 		switch {
 		case given.value.kind == nullKind:

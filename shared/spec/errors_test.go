@@ -182,26 +182,6 @@ func TestOnlyTheFilesFolderCanBeRead(t *testing.T) {
 	}
 }
 
-func TestWhatComesLaterIsRefusedByName(t *testing.T) {
-	const lookUp = "image: {fn::invoke: {function: '%s', arguments: {name: a}, return: value}}"
-	for name, text := range map[string]string{
-		"schedules":    none + "schedules: {}",
-		"triggers":     none + "triggers: {}",
-		"drift":        none + "policy: {drift: report}",
-		"onFailure":    none + "policy: {onFailure: halt}",
-		"freeze":       none + "policy: {freeze: []}",
-		"get":          "resources: {a: {type: toy:deploy:Stack, get: {id: a}}}",
-		"alarms":       fleetOptions("rollout: {alarms: [a]}"),
-		"getParameter": fleet(fmt.Sprintf(lookUp, "aws:ssm/getParameter:getParameter")),
-		"getSecret":    fleet(fmt.Sprintf(lookUp, "aws:secretsmanager:getSecretVersion")),
-	} {
-		list := upload{text: text}.errors(t)
-		if message := list[0].Message; len(list) != 1 || !strings.Contains(message, name) || !strings.HasSuffix(message, "is not supported in this release") {
-			t.Errorf("%s gave %v", name, list)
-		}
-	}
-}
-
 func TestErrorsComeTogetherInFileOrder(t *testing.T) {
 	list := upload{text: "zzz: 1\n" + fleet("zones: a", "minSize: b") + "aaa: 1", values: []string{"a: 1\na: 2"}}.errors(t)
 	var places []string

@@ -119,7 +119,7 @@ func (r *reader) call(v *value, call field, encoding fileEncoding) *value {
 	f, known := functions[name]
 	switch {
 	case !known && strings.Contains(name, ":") && name != call.key:
-		return r.fail(at, "%s is not supported in this release: call a provider's function with fn::invoke", quoted(call.key))
+		return r.fail(at, "%s is not supported: call a provider's function with fn::invoke", quoted(call.key))
 	case !known:
 		return r.fail(at, "unknown function %s%s", quoted(call.key), suggestion{call.key, FunctionKeys})
 	}
@@ -127,8 +127,8 @@ func (r *reader) call(v *value, call field, encoding fileEncoding) *value {
 	switch {
 	case len(f.parameters) == 1:
 		return r.apply(name, []*value{argument}, at)
-	case argument.kind == unknownKind:
-		return argument
+	case argument.kind == unknownKind, argument.kind == callKind && argument.has(someUnaskedLookUp):
+		return newUnknown(argument.at)
 	case argument.kind != listKind || len(argument.items) != len(f.parameters):
 		return r.reject(argument, "%s takes a list of %d items", call.key, len(f.parameters))
 	}
@@ -150,9 +150,6 @@ func (r *reader) selectItem(index, list *value, at position) *value {
 	return r.step(list, index, subject("the list of fn::select"), at).usedAt(at)
 }
 
-// lookUps are the functions of fn::invoke that ask a cloud.
-var lookUps = []string{"aws:ssm:getparameter", "aws:secretsmanager:getsecretversion"}
-
 func (r *reader) invoke(written *value, encoding fileEncoding) *value {
 	name := subject("fn::invoke")
 	call := r.section(written, name, keys{known: []string{"function", "arguments", "return"}, required: []string{"function"}})
@@ -160,11 +157,14 @@ func (r *reader) invoke(written *value, encoding fileEncoding) *value {
 	if token == nil {
 		return newUnknown(written.at)
 	}
-	switch folded := foldToken(token.text); {
-	case slices.Contains(lookUps, folded):
-		return r.fail(token.at, "the look-up %s %s", quoted(token.text), notInThisRelease)
-	case folded != "std:file":
-		return r.fail(token.at, "fn::invoke cannot call %s: it takes std:file", quoted(token.text))
+	folded := foldToken(token.text)
+	for _, f := range lookUpFunctions {
+		if folded == foldToken(f.token) {
+			return r.lookUp(f, call)
+		}
+	}
+	if folded != "std:file" {
+		return r.fail(token.at, "fn::invoke cannot call %s: it takes std:file, %s and %s", quoted(token.text), getParameter.token, getSecretVersion.token)
 	}
 	given := call.get("arguments")
 	if given == nil {

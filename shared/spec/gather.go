@@ -27,7 +27,10 @@ func (r *reader) gather(d *resource.Declaration, properties *value, name *trail)
 	}
 	completed := g.restore(fromPlain(gathered, properties.at), properties)
 	if completed.has(someUnknown) && !properties.has(someUnknown) {
-		return r.fail(properties.at, "%s takes from another resource a value that is needed to find its files", name)
+		if properties.has(someUnaskedLookUp) {
+			return newUnknown(properties.at)
+		}
+		return r.fail(properties.at, "%s takes from another resource, or a looked-up secret, a value that is needed to find its files", name)
 	}
 	if !r.fits(completed.size-properties.size, properties.at) {
 		return newUnknown(properties.at)

@@ -15,8 +15,8 @@ type edge struct {
 	at position
 }
 
-// sort puts each name after those that it needs, and reports every cycle.
-func (e *evaluator) sort(g graph) (order []string, acyclic bool) {
+// sort puts each name after those that it needs, and reports every cycle. It starts with the given names.
+func (e *evaluator) sort(g graph, first ...string) (order []string, acyclic bool) {
 	const done = -1
 	acyclic = true
 	// place holds a name's index in path while it is being visited.
@@ -40,8 +40,9 @@ func (e *evaluator) sort(g graph) (order []string, acyclic bool) {
 		place[name] = done
 		order = append(order, name)
 	}
-	for _, name := range slices.Sorted(maps.Keys(g)) {
-		if _, seen := place[name]; !seen {
+	for _, name := range slices.Concat(first, slices.Sorted(maps.Keys(g))) {
+		_, exists := g[name]
+		if _, seen := place[name]; exists && !seen {
 			visit(name)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -23,10 +24,9 @@ type normalForm struct {
 	Outputs     map[string]any            `json:"outputs,omitempty"`
 	Policy      normalPolicy              `json:"policy"`
 	Redact      []string                  `json:"redact,omitempty"`
-}
-
-type normalPolicy struct {
-	Approval Approval `json:"approval"`
+	Schedules   map[string]normalSchedule `json:"schedules,omitempty"`
+	Triggers    map[string]normalTrigger  `json:"triggers,omitempty"`
+	NotLookedUp []platform.LookUp         `json:"notLookedUp,omitempty"`
 }
 
 type normalResource struct {
@@ -36,6 +36,8 @@ type normalResource struct {
 	Properties map[string]any `json:"properties,omitempty"`
 	Sensitive  []string       `json:"sensitive,omitempty"`
 	Options    normalOptions  `json:"options,omitzero"`
+	Get        string         `json:"get,omitempty"`
+	LookedUp   []string       `json:"lookedUp,omitempty"`
 }
 
 type normalOptions struct {
@@ -54,7 +56,8 @@ type normalTimeouts struct {
 }
 
 type normalRollout struct {
-	Bake duration `json:"bake,omitzero"`
+	Bake   duration `json:"bake,omitzero"`
+	Alarms []string `json:"alarms,omitempty"`
 }
 
 type duration time.Duration
@@ -103,9 +106,12 @@ func encodeJSON(v any, indent string) ([]byte, error) {
 func (s *Spec) normalForm(secrets secrecy) normalForm {
 	form := normalForm{
 		Format: format, Name: s.Name, Description: s.Description, Config: s.Config,
-		Resources: make(map[string]normalResource, len(s.Resources)),
-		Outputs:   secrets.encodeEntries(s.outputs),
-		Policy:    normalPolicy(s.Policy),
+		Resources:   make(map[string]normalResource, len(s.Resources)),
+		Outputs:     secrets.encodeEntries(s.outputs),
+		Policy:      s.Policy.normalForm(),
+		Schedules:   convertValues(s.Schedules, Schedule.normalForm),
+		Triggers:    convertValues(s.Triggers, (*Trigger).normalForm),
+		NotLookedUp: s.notLookedUp,
 	}
 	if secrets == reveal {
 		form.Redact = s.ingredients
@@ -114,11 +120,11 @@ func (s *Spec) normalForm(secrets secrecy) normalForm {
 		o := res.Options
 		form.Resources[key] = normalResource{
 			Type: res.Type, Name: res.Name, DependsOn: res.DependsOn,
-			Properties: secrets.encodeEntries(res.properties), Sensitive: res.sensitive,
+			Properties: secrets.encodeEntries(res.properties), Sensitive: res.sensitive, Get: res.Get, LookedUp: res.lookedUp,
 			Options: normalOptions{
 				Protect: o.Protect, RetainOnDelete: o.RetainOnDelete, IgnoreChanges: o.IgnoreChanges, Import: o.Import,
 				Timeouts: normalTimeouts{duration(o.Timeouts.Create), duration(o.Timeouts.Update), duration(o.Timeouts.Delete)},
-				Rollout:  normalRollout{duration(o.Rollout.Bake)},
+				Rollout:  normalRollout{duration(o.Rollout.Bake), o.Rollout.Alarms},
 			},
 		}
 	}
@@ -130,7 +136,10 @@ func (form normalForm) spec() (*Spec, error) {
 	s := &Spec{
 		Name: form.Name, Description: form.Description, Config: form.Config,
 		Resources:   make(map[string]*Resource, len(form.Resources)),
-		Policy:      Policy(form.Policy),
+		Policy:      d.policy(form.Policy),
+		Schedules:   convertValues(form.Schedules, normalSchedule.schedule),
+		Triggers:    convertValues(form.Triggers, d.trigger),
+		notLookedUp: form.NotLookedUp,
 		outputs:     d.entries(form.Outputs),
 		ingredients: form.Redact,
 	}
@@ -141,11 +150,11 @@ func (form normalForm) spec() (*Spec, error) {
 		o := res.Options
 		s.Resources[key] = &Resource{
 			Type: res.Type, Name: res.Name, DependsOn: res.DependsOn,
-			properties: d.entries(res.Properties), sensitive: res.Sensitive,
+			properties: d.entries(res.Properties), sensitive: res.Sensitive, Get: res.Get, lookedUp: res.LookedUp,
 			Options: Options{
 				Protect: o.Protect, RetainOnDelete: o.RetainOnDelete, IgnoreChanges: o.IgnoreChanges, Import: o.Import,
 				Timeouts: Timeouts{time.Duration(o.Timeouts.Create), time.Duration(o.Timeouts.Update), time.Duration(o.Timeouts.Delete)},
-				Rollout:  Rollout{time.Duration(o.Rollout.Bake)},
+				Rollout:  Rollout{time.Duration(o.Rollout.Bake), o.Rollout.Alarms},
 			},
 		}
 	}

@@ -88,7 +88,10 @@ func TestUserDataIsNeverMistakenForAnExpression(t *testing.T) {
 func TestUnmarshalRefusesWhatItDoesNotUnderstand(t *testing.T) {
 	for _, stored := range []string{
 		``, `{}`, `{"format":1}`, `{"format":2,"resources":{}}`,
-		`{"format":1,"resources":{},"policy":{"freeze":[]}}`,
+		`{"format":1,"resources":{},"policy":{"quota":[]}}`,
+		`{"format":1,"resources":{},"policy":{"approval":"never","drift":"adopt"}}`,
+		`{"format":1,"resources":{},"outputs":{"a":{"$lookUp":{"source":"vault","name":"a"}}}}`,
+		`{"format":1,"resources":{},"triggers":{"a":{"topic":"t","command":{"action":"sync","depth":1}}}}`,
 		`{"format":1,"resources":{},"outputs":{"a":{"$lookup":["x"]}}}`,
 		`{"format":1,"resources":{},"outputs":{"a":{"$join":["x"]}}}`,
 	} {

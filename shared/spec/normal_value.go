@@ -10,13 +10,21 @@ import (
 //
 //	{"$ref": ["app", "tags", 0]}   part of another resource
 //	{"$secret": value}
+//	{"$lookUp": {...}}             a secret's version and hash, or a look-up that was not made
+//	{"$unknown": []}               what could not be worked out without such a look-up
+//	{"$message": ["a", 0]}         part of the message that fires a trigger
+//	{"$number": "1.10"}            a number that has to keep its digits
 //	{"$join": ["", [...]]}         and the other functions, with their arguments
 //
 // A user's key that starts with $ gets a second one. Text is never interpreted.
 const (
-	marker    = "$"
-	refKey    = marker + "ref"
-	secretKey = marker + "secret"
+	marker     = "$"
+	refKey     = marker + "ref"
+	secretKey  = marker + "secret"
+	lookUpKey  = marker + "lookUp"
+	unknownKey = marker + "unknown"
+	messageKey = marker + "message"
+	numberKey  = marker + "number"
 )
 
 type secrecy bool
@@ -28,7 +36,7 @@ const (
 
 func (s secrecy) encode(v *value) any {
 	switch {
-	case !v.isSecret():
+	case !v.isSecret(), s == conceal && v.kind == lookUpKind && v.has(someUnaskedLookUp):
 		return s.encodeBare(v)
 	case s == conceal:
 		return Mask
@@ -46,9 +54,18 @@ func (s secrecy) encodeBare(v *value) any {
 		return map[string]any{refKey: append([]any{v.text}, convertAll(v.items, (*value).plain)...)}
 	case callKind:
 		return map[string]any{marker + v.text: convertAll(v.items, s.encode)}
-	default:
-		return v.plain()
+	case lookUpKind:
+		return map[string]any{lookUpKey: v.items[0].plain()}
+	case unknownKind:
+		return map[string]any{unknownKey: []any{}}
+	case messageKind:
+		return map[string]any{messageKey: convertAll(v.items, (*value).plain)}
+	case numberKind:
+		if n, err := parseNumber(v.text); err != nil || newNumber(n, v.at).text != v.text {
+			return map[string]any{numberKey: v.text}
+		}
 	}
+	return v.plain()
 }
 
 func (s secrecy) encodeEntries(v *value) map[string]any {
@@ -112,7 +129,15 @@ func (d *decoder) expression(key string, operand *value) *value {
 	switch {
 	case key == secretKey:
 		return operand.secretIf(true)
+	case key == lookUpKey && isLookUpDescription(operand):
+		return newLookUp(operand)
+	case key == numberKey && operand.kind == textKind:
+		return newScalar(numberKind, operand.text, position{})
 	case operand.kind != listKind:
+	case key == unknownKey:
+		return newUnknown(position{})
+	case key == messageKey:
+		return newDeferred(messageKind, "", operand.items, position{})
 	case key == refKey && len(operand.items) > 1:
 		return newDeferred(refKind, operand.items[0].text, operand.items[1:], position{})
 	case isFunction && len(operand.items) == len(f.parameters):

@@ -1,9 +1,12 @@
 package spec
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -11,7 +14,7 @@ import (
 var (
 	optionKeys  = keys{known: []string{"dependsOn", "protect", "retainOnDelete", "ignoreChanges", "import", "customTimeouts", "rollout"}}
 	timeoutKeys = keys{known: []string{"create", "update", "delete"}}
-	rolloutKeys = keys{known: []string{"bake"}, later: []string{"alarms"}}
+	rolloutKeys = keys{known: []string{"bake", "alarms"}}
 )
 
 func (r *reader) options(d *draft, v *value, name *trail) {
@@ -22,6 +25,10 @@ func (r *reader) options(d *draft, v *value, name *trail) {
 	option := func(key string) (*value, *trail) { return options.get(key), name.key(key) }
 
 	d.needs = r.dependsOn(option("dependsOn"))
+	if d.Get != "" {
+		r.refuseOwnersOptions(options, name)
+		return
+	}
 	d.Options = Options{
 		Protect:        r.flag(option("protect")),
 		RetainOnDelete: r.flag(option("retainOnDelete")),
@@ -60,7 +67,24 @@ func (r *reader) timeouts(v *value, name *trail) Timeouts {
 }
 
 func (r *reader) rollout(v *value, name *trail) Rollout {
-	return Rollout{Bake: r.duration(r.section(v, name, rolloutKeys).get("bake"), name.key("bake"), 0)}
+	section := r.section(v, name, rolloutKeys)
+	rollout := Rollout{Bake: r.duration(section.get("bake"), name.key("bake"), 0)}
+	name = name.key("alarms")
+	if alarms := r.setting(section.get("alarms"), textListType, name); r.fewEnough(alarms, name) {
+		for i, alarm := range alarms.items {
+			rollout.Alarms = append(rollout.Alarms, r.checked(alarm, name.item(i), checkAlarmName))
+		}
+	}
+	slices.Sort(rollout.Alarms)
+	rollout.Alarms = slices.Compact(rollout.Alarms)
+	return rollout
+}
+
+func checkAlarmName(name string) error {
+	if name == "" || utf8.RuneCountInString(name) > 255 || strings.ContainsFunc(name, unicode.IsControl) || strings.HasPrefix(name, "arn:") {
+		return errors.New("must be an alarm's name, not its ARN, with 1 to 255 characters and no control characters")
+	}
+	return nil
 }
 
 func (r *reader) ignoreChanges(d *resource.Declaration, v *value, name *trail) []string {

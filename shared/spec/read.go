@@ -1,26 +1,27 @@
 package spec
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
-var (
-	specKeys = keys{
-		known: []string{"name", "runtime", "description", "config", "variables", "resources", "outputs", "policy"},
-		later: []string{"schedules", "triggers"},
-	}
-	policyKeys = keys{known: []string{"approval"}, later: []string{"drift", "onFailure", "freeze"}}
-)
+var specKeys = keys{known: []string{
+	"name", "runtime", "description", "config", "variables", "resources", "outputs", "policy", "schedules", "triggers",
+}}
 
 // reader holds the state of one Read.
 type reader struct {
 	*evaluator
 	catalog *resource.Catalog
 	files   *files
+	lookUps *lookUps
+	set     map[string]json.RawMessage
+	// configKeys are those that the spec declares, and configTypes their types.
+	configKeys  []string
+	configTypes map[string]*resource.Property
 	// overrides are maps of config values, the strongest first.
 	overrides []*value
 	symbols   map[string]*symbol
@@ -29,6 +30,8 @@ type reader struct {
 	readable map[*resource.Declaration]*resource.Property
 	// inSecret is set while a secret is evaluated, whose text no message may quote.
 	inSecret bool
+	// inTrigger is set while ${message} names the message that fires a trigger.
+	inTrigger bool
 	// expanded is the size of the normal form so far.
 	expanded int
 }
@@ -50,15 +53,28 @@ type symbol struct {
 	result   *value
 }
 
-// Read checks a spec and brings it to its normal form. Its error is Errors; or
-// a *MissingFilesError, when absent files are the only fault; or ReadFile's own.
+// Read checks a spec and brings it to its normal form. Its error is Errors; or a
+// *MissingFilesError, when absent files are the only fault; or ReadFile's or LookUp's own.
 func Read(in Input) (*Spec, error) {
+	beside := &files{source: in.ReadFile, bytes: len(in.Spec.Text), known: map[string]file{}, missing: map[string]position{}}
+	// The first reading is offline, so that a spec with faults costs no call to a cloud.
+	s, err := read(in, beside, newLookUps(nil))
+	if err != nil || in.LookUp == nil || len(s.notLookedUp) == 0 {
+		return s, err
+	}
+	return read(in, beside, newLookUps(in.LookUp))
+}
+
+func read(in Input, beside *files, asked *lookUps) (*Spec, error) {
 	r := &reader{
-		evaluator: newEvaluator(),
-		catalog:   in.Catalog,
-		files:     &files{source: in.ReadFile, bytes: len(in.Spec.Text), known: map[string]file{}, missing: map[string]position{}},
-		symbols:   map[string]*symbol{},
-		readable:  map[*resource.Declaration]*resource.Property{},
+		evaluator:   newEvaluator(),
+		catalog:     in.Catalog,
+		files:       beside,
+		lookUps:     asked,
+		set:         in.Set,
+		configTypes: map[string]*resource.Property{},
+		symbols:     map[string]*symbol{},
+		readable:    map[*resource.Declaration]*resource.Property{},
 	}
 	root := parse(in.Spec, 0, &r.errors)
 	for i, source := range in.Values {
@@ -70,6 +86,8 @@ func Read(in Input) (*Spec, error) {
 	switch {
 	case r.files.outage != nil:
 		return nil, r.files.outage
+	case r.lookUps.outage != nil:
+		return nil, r.lookUps.outage
 	case r.errors.count > 0:
 		for _, path := range missing {
 			r.errors.add(r.files.missing[path], "%v", &absentError{path})
@@ -83,7 +101,7 @@ func Read(in Input) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Warnings, s.Files = r.warnings.list(), r.files.pathsRead()
+	s.Warnings, s.Files, s.ConfigKeys = r.warnings.list(), r.files.pathsRead(), r.configKeys
 	return s, nil
 }
 
@@ -98,11 +116,7 @@ func (r *reader) spec(root *value) *Spec {
 		return nil
 	}
 	if top.get("resources") == nil {
-		at := root.at
-		if f, written := top.field("resources"); written {
-			at = f.at
-		}
-		r.fail(at, "the spec has no resources: %s", hint)
+		r.fail(top.placeOf("resources"), "the spec has no resources: %s", hint)
 	}
 	r.checkRuntime(top.get("runtime"))
 
@@ -120,8 +134,10 @@ func (r *reader) spec(root *value) *Spec {
 		Resources:   r.resources(acyclic),
 		Policy:      r.policy(r.evaluated(top.get("policy"))),
 		outputs:     r.outputs(r.evaluated(top.get("outputs"))),
-		ingredients: slices.Sorted(maps.Keys(r.ingredients)),
+		Schedules:   r.schedules(top.get("schedules")),
+		Triggers:    r.triggers(top.get("triggers")),
 	}
+	s.ingredients, s.notLookedUp = slices.Sorted(maps.Keys(r.ingredients)), r.lookUps.unasked()
 	for _, text := range s.ingredients {
 		r.fits(len(text), root.at)
 	}
@@ -156,7 +172,8 @@ func (r *reader) evaluateSymbols() (acyclic bool) {
 		})
 		uses[name] = edges
 	}
-	order, acyclic := r.sort(uses)
+	// Any look-up may need the region, without naming it.
+	order, acyclic := r.sort(uses, regionKey)
 	for _, name := range order {
 		s := r.symbols[name]
 		s.result = s.evaluate()
@@ -172,19 +189,6 @@ func (r *reader) checkRuntime(runtime *value) {
 	if runtime != nil && runtime.kind != unknownKind && runtime.text != "yaml" {
 		r.fail(runtime.at, "runtime must be yaml")
 	}
-}
-
-func (r *reader) policy(v *value) Policy {
-	name := subject("policy")
-	approval := r.setting(r.section(v, name, policyKeys).get("approval"), textType, name.key("approval"))
-	if approval.kind == unknownKind {
-		return Policy{Approval: ApprovalDestructive}
-	}
-	modes := []string{string(ApprovalDestructive), string(ApprovalAlways), string(ApprovalNever)}
-	if !slices.Contains(modes, approval.text) {
-		r.reject(approval, "policy.approval must be one of %s%s", strings.Join(modes, ", "), among(approval.text, modes))
-	}
-	return Policy{Approval: Approval(approval.text)}
 }
 
 func (r *reader) outputs(v *value) *value {

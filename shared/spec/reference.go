@@ -13,12 +13,14 @@ type link struct {
 	shape *resource.Property
 	// written is what the other resource sets at that place, or nil.
 	written *value
+	// unowned is set inside a resource that is only read.
+	unowned bool
 }
 
 // newResourceRef is the value of ${key}.
-func newResourceRef(key string, readable *resource.Property, properties *value) *value {
-	ref := newDeferred(refKind, key, nil, properties.at)
-	ref.link = &link{shape: readable, written: properties}
+func newResourceRef(key string, to *link) *value {
+	ref := newDeferred(refKind, key, nil, to.written.at)
+	ref.link = to
 	return ref
 }
 
@@ -48,6 +50,10 @@ func (r *reader) follow(path []*value, at position) *value {
 	first := path[0].text
 	s := r.symbols[first]
 	switch {
+	case first == messageName && r.inTrigger:
+		s = &symbol{result: newMessage(at)}
+	case first == messageName && s == nil && !r.inSecret:
+		return r.fail(at, "${message...} has a value only inside a trigger; %s", escapeHint)
 	case s == nil && first == "pulumi":
 		return r.fail(at, "${pulumi...} is not supported: use a config value")
 	case s == nil && r.inSecret:
@@ -106,6 +112,9 @@ func (r *reader) stepDeferred(v, step *value, wanted kind, name *trail, at posit
 		if declared == nil || declared.Retired != "" {
 			return r.fail(at, "%s has no property %s%s", name, quoted(step.text), suggestProperty(step.text, shape.Fields))
 		}
+		if v.link.unowned && declared.Has(resource.Secret) {
+			return r.fail(at, "%s is secret, and get reads no secrets", name.key(step.text))
+		}
 		shape, step = declared, newText(declared.Name, at)
 	}
 	return r.bounded(extendRef(v, step, shape, at))
@@ -113,16 +122,16 @@ func (r *reader) stepDeferred(v, step *value, wanted kind, name *trail, at posit
 
 // extendRef takes the secrecy and the size of what the longer reference leads to.
 func extendRef(v, step *value, shape *resource.Property, at position) *value {
-	ref := newDeferred(refKind, v.text, append(slices.Clip(v.items), step), at)
+	ref := newDeferred(v.kind, v.text, append(slices.Clip(v.items), step), at)
 	ref.depth += int32(len(ref.items))
 	written := v.link.written
 	if written != nil && !written.isDeferred() {
 		written = written.child(step)
 	}
-	ref.link = &link{shape: shape, written: written}
+	ref.link = &link{shape: shape, written: written, unowned: v.link.unowned}
 	if written != nil {
 		ref.size = max(ref.size, written.size)
-		ref.contains |= written.contains & someSecret
+		ref.contains |= written.contains & (someSecret | someSecretLookUp)
 	}
 	if shape.Contains(resource.Secret) {
 		ref.contains |= someSecret

@@ -18,7 +18,10 @@ func (s *Spec) Resolve(key string, d *resource.Declaration, lookup Lookup) (reso
 	if res == nil {
 		return nil, fmt.Errorf("the spec has no resource %s", quoted(key))
 	}
-	r := resolver{newEvaluator(), lookup}
+	if res.Get != "" {
+		d = placingOnly(d)
+	}
+	r := resolver{evaluator: newEvaluator(), lookup: lookup, secrets: s.secrets}
 	name := named(key)
 	properties := r.coerce(r.substitute(res.properties), blockType(d), name)
 	if !r.halted {
@@ -36,12 +39,19 @@ func (s *Spec) Resolve(key string, d *resource.Declaration, lookup Lookup) (reso
 
 // ResolveOutputs masks secret outputs and leaves out unknown ones. With an error it still returns the others.
 func (s *Spec) ResolveOutputs(lookup Lookup) (resource.Values, error) {
-	r := resolver{newEvaluator(), lookup}
+	r := resolver{evaluator: newEvaluator(), lookup: lookup, secrets: s.secrets}
 	outputs := resource.Values{}
 	if s.outputs == nil {
 		return outputs, nil
 	}
-	for _, f := range r.substitute(s.outputs).fields {
+	// An output that is masked anyway needs no secret revealed.
+	wanted := s.outputs.rebuilt(func(output *value) *value {
+		if output.has(someSecretLookUp) {
+			return newText(Mask, output.at)
+		}
+		return output
+	})
+	for _, f := range r.substitute(wanted).fields {
 		switch {
 		case f.value.has(someUnknown):
 		case s.outputs.get(f.key).has(someSecret):
@@ -55,7 +65,9 @@ func (s *Spec) ResolveOutputs(lookup Lookup) (resource.Values, error) {
 
 type resolver struct {
 	*evaluator
-	lookup Lookup
+	lookup  Lookup
+	secrets *secretSet
+	message *value
 }
 
 func (r resolver) err() error {
@@ -73,6 +85,10 @@ func (r resolver) substitute(v *value) *value {
 		return newUnknown(v.at)
 	case v.kind == refKind:
 		return r.fetch(v).secretIf(v.isSecret())
+	case v.kind == lookUpKind:
+		return r.revealed(v)
+	case v.kind == messageKind:
+		return r.fromMessage(v)
 	case v.kind == callKind:
 		return r.apply(v.text, convertAll(v.items, r.substitute), v.at).secretIf(v.isSecret())
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
-var resourceKeys = keys{known: []string{"type", "name", "properties", "options"}, required: []string{"type"}, later: []string{"get"}}
+var resourceKeys = keys{known: []string{"type", "name", "properties", "options", "get"}, required: []string{"type"}}
 
 // draft is a resource while it is being read.
 type draft struct {
@@ -28,14 +28,14 @@ func (r *reader) declareResources(resources *value) {
 		return
 	}
 	for _, f := range resources.fields {
-		r.checkKey(f.key, f.at, "a resource's key")
+		r.checkKey(f.key, f.at, "a resource's key", maxKeyBytes)
 		r.declare(f, resourceRole, func() *value { return r.resource(f) })
 	}
 }
 
-func (r *reader) checkKey(key string, at position, what string) {
-	if key == "" || len(key) > maxKeyBytes || strings.ContainsFunc(key, unicode.IsControl) {
-		r.fail(at, "%s must have 1 to %d bytes and no control characters, unlike %s", what, maxKeyBytes, quoted(key))
+func (r *reader) checkKey(key string, at position, what string, maxBytes int) {
+	if key == "" || len(key) > maxBytes || strings.ContainsFunc(key, unicode.IsControl) {
+		r.fail(at, "%s must have 1 to %d bytes and no control characters, unlike %s", what, maxBytes, quoted(key))
 	}
 }
 
@@ -45,30 +45,42 @@ func (r *reader) resource(f field) *value {
 	body := r.section(f.value, name, resourceKeys)
 	d := &draft{key: f.key, at: f.at, declaration: r.declarationOf(body.get("type"), name)}
 	if logical := r.setting(r.evaluated(body.get("name")), textType, name.key("name")); logical.kind == textKind {
-		r.checkKey(logical.text, logical.at, "a resource's name")
+		r.checkKey(logical.text, logical.at, "a resource's name", maxKeyBytes)
 		if logical.text != f.key {
 			d.Name = logical.text
 		}
 	}
+	written, get := r.evaluated(body.get("properties")), r.evaluated(body.get("get"))
+	if get != nil {
+		if written != nil {
+			r.fail(body.placeOf("properties"), "%s cannot have both get and properties: it only reads the object", name)
+		}
+		d.Get, written = r.get(get, name.key("get"))
+	}
+	written = cmp.Or(written, newMap(nil, f.at))
 	r.options(d, r.evaluated(body.get("options")), name.key("options"))
-	written := cmp.Or(r.evaluated(body.get("properties")), newMap(nil, f.at))
 	if d.declaration == nil {
 		return newUnknown(f.at)
 	}
-	d.Type, d.properties = d.declaration.Type, newUnknown(f.at)
-	if body.get("get") == nil {
-		d.properties = r.properties(d, written, name)
+	d.Type = d.declaration.Type
+	if get != nil {
+		d.properties = r.state(d, written, name.key("get").key("state"))
+	} else {
+		d.properties = r.properties(d.declaration, written, name, d.at)
 	}
 	for _, p := range d.properties.fields {
 		if d.declaration.Property(p.key).Contains(resource.Secret) {
 			d.sensitive = append(d.sensitive, p.key)
+		}
+		if p.value.has(someSecretLookUp) {
+			d.lookedUp = append(d.lookedUp, p.key)
 		}
 	}
 	r.drafts = append(r.drafts, d)
 	if r.readable[d.declaration] == nil {
 		r.readable[d.declaration] = readableType(d.declaration)
 	}
-	return newResourceRef(f.key, r.readable[d.declaration], d.properties)
+	return newResourceRef(f.key, &link{shape: r.readable[d.declaration], written: d.properties, unowned: get != nil})
 }
 
 func (r *reader) declarationOf(written *value, name *trail) *resource.Declaration {
@@ -86,12 +98,12 @@ func (r *reader) declarationOf(written *value, name *trail) *resource.Declaratio
 	return nil
 }
 
-func (r *reader) properties(d *draft, written *value, name *trail) *value {
-	if r.entries(written, name.key("properties")) != written || !r.fits(written.size, d.at) {
-		return newUnknown(d.at)
+func (r *reader) properties(d *resource.Declaration, written *value, name *trail, at position) *value {
+	if r.entries(written, name.key("properties")) != written || !r.fits(written.size, at) {
+		return newUnknown(at)
 	}
-	properties := spreadSecrecy(r.coerce(written, blockType(d.declaration), name))
-	checks := d.declaration
+	properties := spreadSecrecy(r.coerce(written, blockType(d), name))
+	checks := d
 	if checks.Gather != nil {
 		if gathered := r.gather(checks, properties, name); gathered.kind == mapKind {
 			properties = gathered
@@ -99,9 +111,9 @@ func (r *reader) properties(d *draft, written *value, name *trail) *value {
 			checks = &resource.Declaration{Properties: withoutRules(checks.Properties)}
 		}
 	}
-	r.check(checks, properties, name, d.at)
+	r.check(checks, properties, name, at)
 	for _, f := range properties.fields {
-		identifies := f.key == d.declaration.NameProperty || d.declaration.Property(f.key).Contains(resource.Placing)
+		identifies := f.key == d.NameProperty || d.Property(f.key).Contains(resource.Placing)
 		if identifies && f.value.has(someSecret) {
 			r.reject(f.value, "%s cannot be secret: it identifies the object in plans and statuses", name.key(f.key))
 		}

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/specdrop/specdrop/shared/platform"
 )
 
 // Mask is shown in place of a secret.
@@ -27,7 +29,7 @@ func (s *Spec) IsSecret(key, property string) bool {
 }
 
 // Redact masks the spec's secrets in a message from a service. It also knows
-// those that Resolve has made or fetched through this Spec.
+// those given to Reveal, and those that Resolve has made or fetched through this Spec.
 func (s *Spec) Redact(text string) string {
 	if s.secrets == nil {
 		return text
@@ -45,6 +47,8 @@ type secretSet struct {
 	texts map[string]bool
 	// forms caches formsOf(texts).
 	forms []string
+	// revealed holds the values of looked-up secrets.
+	revealed map[platform.LookUp]string
 }
 
 func (s *Spec) findSecrets() *secretSet {
@@ -56,7 +60,7 @@ func (s *Spec) findSecrets() *secretSet {
 	for _, res := range s.Resources {
 		collectSecrets(res.properties, texts)
 	}
-	return &secretSet{texts: texts}
+	return &secretSet{texts: texts, revealed: map[platform.LookUp]string{}}
 }
 
 func (set *secretSet) add(texts map[string]bool) {

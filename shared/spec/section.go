@@ -2,19 +2,14 @@ package spec
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
-const notInThisRelease = "is not supported in this release"
-
 // keys are those of one part of the language.
-type keys struct {
-	known, required []string
-	// later are refused with notInThisRelease.
-	later []string
-}
+type keys struct{ known, required []string }
 
 // entries gives a map whose keys the user chooses. For nil, or a fault, it gives an empty one.
 func (r *reader) entries(v *value, name *trail) *value {
@@ -36,10 +31,7 @@ func (r *reader) section(v *value, name *trail, allowed keys) *value {
 		return newMap(nil, section.at)
 	}
 	for _, f := range section.fields {
-		switch {
-		case slices.Contains(allowed.later, f.key):
-			r.fail(f.at, "%s in %s %s", quoted(f.key), name, notInThisRelease)
-		case !slices.Contains(allowed.known, f.key):
+		if !slices.Contains(allowed.known, f.key) {
 			r.fail(f.at, "unknown key %s in %s%s", quoted(f.key), name, among(f.key, allowed.known))
 		}
 	}
@@ -52,19 +44,76 @@ func (r *reader) section(v *value, name *trail, allowed keys) *value {
 }
 
 // setting coerces a value that specdrop itself acts on and shows, so it can be
-// neither deferred nor secret. For nil, or a fault, the result is unknown and its text empty.
+// neither deferred nor secret. For nil, a fault or a look-up that was not made,
+// the result is unknown and its text empty.
 func (r *reader) setting(v *value, p *resource.Property, name *trail) *value {
 	switch {
 	case v == nil:
 		return newUnknown(position{})
-	case v.has(someDeferred):
-		return r.reject(v, "%s cannot come from a resource", name)
-	case v.has(someSecret):
-		return r.reject(v, "%s cannot be secret", name)
-	case !r.afford(v.size, v.at):
+	case v.has(someMessage):
+		return r.reject(v, "%s cannot come from the message", name)
+	case !r.isPublic(v, name) || !r.afford(v.size, v.at):
 		return newUnknown(v.at)
 	}
-	return r.coerce(v, p, name)
+	if coerced := r.coerce(v, p, name); !coerced.has(someDeferred) {
+		return coerced
+	}
+	return newUnknown(v.at)
+}
+
+// isPublic refuses a value that takes from a resource or a secret.
+func (r *reader) isPublic(v *value, name *trail) bool {
+	switch {
+	case v.has(someReference):
+		r.reject(v, "%s cannot come from a resource", name)
+	case v.has(someSecret):
+		r.reject(v, "%s cannot be secret", name)
+	}
+	return !v.has(someReference | someSecret)
+}
+
+// choice is a setting that is one of a few words, by default the first.
+func choice[Word ~string](r *reader, v *value, name *trail, choices ...Word) Word {
+	chosen := r.setting(v, textType, name)
+	if chosen.kind == unknownKind {
+		return choices[0]
+	}
+	words := convertAll(choices, func(w Word) string { return string(w) })
+	if !slices.Contains(words, chosen.text) {
+		r.reject(chosen, "%s must be one of %s%s", name, strings.Join(words, ", "), among(chosen.text, words))
+	}
+	return Word(chosen.text)
+}
+
+// checked is a text setting with a check of its own, whose error reads on from the name. With a fault it is empty.
+func (r *reader) checked(v *value, name *trail, check func(string) error) string {
+	text := r.setting(v, textType, name)
+	if text.kind == unknownKind {
+		return ""
+	}
+	if err := check(text.text); err != nil {
+		return r.reject(text, "%s %v", name, err).text
+	}
+	return text.text
+}
+
+// oneOf gives the only one of the keys that a section has, or "" after reporting that there is no such key.
+func (r *reader) oneOf(section *value, name *trail, at position, keys ...string) string {
+	written := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return section.get(key) == nil })
+	if len(written) == 1 {
+		return written[0]
+	}
+	r.fail(at, "%s needs exactly one of %s", name, strings.Join(keys, ", "))
+	return ""
+}
+
+// fewEnough refuses more than MaxEntries of something.
+func (r *reader) fewEnough(v *value, name *trail) bool {
+	count := len(v.items) + len(v.fields)
+	if count > MaxEntries {
+		r.reject(v, "%s has %d entries, and at most %d are allowed", name, count, MaxEntries)
+	}
+	return count <= MaxEntries
 }
 
 // word is a text setting that may be omitted, but not empty.

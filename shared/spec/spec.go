@@ -3,14 +3,18 @@
 //
 // Reading goes in three steps: text becomes a tree of values with positions;
 // config, variables and functions are folded in; and properties are brought to
-// their declared types. What other resources produce stays deferred until Resolve.
+// their declared types. What other resources produce stays deferred until Resolve,
+// as do looked-up secrets; what a message holds stays so until Trigger.Fire.
 package spec
 
 import (
+	"encoding/json"
 	"errors"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/resource"
+	"github.com/specdrop/specdrop/shared/timetable"
 )
 
 const (
@@ -18,6 +22,8 @@ const (
 	MaxFileBytes = 2 << 20
 	// MaxResources bounds the resources of one spec.
 	MaxResources = 1000
+	// MaxEntries bounds each of a spec's schedules, triggers, freeze windows and look-ups, and a rollout's alarms.
+	MaxEntries = 100
 
 	maxTotalBytes = 8 << 20
 	maxDepth      = 64
@@ -37,11 +43,26 @@ type Input struct {
 	Spec Source
 	// Values are the _values.yaml files above the spec, nearest first.
 	Values []Source
+	// Set holds what `set` commands gave, and beats Values. Null and undeclared keys are ignored.
+	Set map[string]json.RawMessage
 	// ReadFile gets a clean path that starts with "files/". It returns
 	// fs.ErrNotExist or ErrFileTooLarge for a fault of the spec's. Any other
 	// error ends Read and is returned as is.
 	ReadFile func(path string) ([]byte, error)
-	Catalog  *resource.Catalog
+	// LookUp is called once for each distinct look-up, and only if the spec has no
+	// fault that shows without them. platform.ErrNotFound and ErrDenied are faults
+	// of the spec's. Any other error ends Read and is returned as is. If LookUp is
+	// nil, results stay unknown, and the spec is good only for Display.
+	LookUp  func(platform.LookUp) (LookedUp, error)
+	Catalog *resource.Catalog
+}
+
+// LookedUp is the result of a look-up. A secret has a keyed Hash in place of its Value.
+type LookedUp struct {
+	Value   string `json:"value,omitempty"`
+	Version string `json:"version,omitempty"`
+	Secret  bool   `json:"secret,omitempty"`
+	Hash    string `json:"hash,omitempty"`
 }
 
 // Spec is a checked spec. Its methods are safe for concurrent use.
@@ -50,15 +71,20 @@ type Spec struct {
 	Config            resource.Config
 	Resources         map[string]*Resource
 	Policy            Policy
+	Schedules         map[string]Schedule
+	Triggers          map[string]*Trigger
 
-	// Warnings and Files, the paths that were read, are not part of the normal form.
-	Warnings []Error
-	Files    []string
+	// Warnings, Files (the paths that were read) and ConfigKeys (those declared, sorted) are not part of the normal form.
+	Warnings   []Error
+	Files      []string
+	ConfigKeys []string
 
 	outputs *value
 	// ingredients are the secrets that went into functions, and so no longer stand alone in any value.
 	ingredients []string
 	secrets     *secretSet
+	// notLookedUp is what was left unasked for want of Input.LookUp.
+	notLookedUp []platform.LookUp
 }
 
 type Resource struct {
@@ -69,10 +95,14 @@ type Resource struct {
 	// DependsOn holds sorted keys: from dependsOn, from references, and from naming another resource.
 	DependsOn []string
 	Options   Options
+	// Get is the id of an object to read without owning it. The properties then say only where it lives.
+	Get string
 
 	properties *value
 	// sensitive names the properties in use whose declaration has a secret inside.
 	sensitive []string
+	// lookedUp names the properties that a looked-up secret goes into.
+	lookedUp []string
 }
 
 type Options struct {
@@ -87,9 +117,18 @@ type Options struct {
 // Timeouts are zero where the spec sets none.
 type Timeouts struct{ Create, Update, Delete time.Duration }
 
-type Rollout struct{ Bake time.Duration }
+type Rollout struct {
+	Bake time.Duration
+	// Alarms holds sorted names of CloudWatch alarms.
+	Alarms []string
+}
 
-type Policy struct{ Approval Approval }
+type Policy struct {
+	Approval  Approval
+	Drift     Drift
+	OnFailure OnFailure
+	Freeze    []timetable.Window
+}
 
 // Approval says which plans wait for a person.
 type Approval string
@@ -98,4 +137,21 @@ const (
 	ApprovalDestructive Approval = "destructive"
 	ApprovalAlways      Approval = "always"
 	ApprovalNever       Approval = "never"
+)
+
+// Drift says what to do about a change that was made outside the spec.
+type Drift string
+
+const (
+	DriftReport  Drift = "report"
+	DriftCorrect Drift = "correct"
+	DriftIgnore  Drift = "ignore"
+)
+
+// OnFailure says what follows a revision that fails.
+type OnFailure string
+
+const (
+	OnFailureRollback OnFailure = "rollback"
+	OnFailureHalt     OnFailure = "halt"
 )

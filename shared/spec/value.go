@@ -23,6 +23,10 @@ const (
 	refKind
 	// callKind is deferred: text is a function's name, and items are its arguments.
 	callKind
+	// lookUpKind is deferred: its one item describes a secret, or a look-up that was not made.
+	lookUpKind
+	// messageKind is deferred: items are the steps into the message that fires a trigger.
+	messageKind
 	// unknownKind is not produced yet, or has a fault that was already reported. It raises no error of its own.
 	unknownKind
 )
@@ -34,6 +38,11 @@ const (
 	someSecret content = 1 << iota
 	someDeferred
 	someUnknown
+	// The rest say what a deferred value waits for.
+	someReference
+	someMessage
+	someSecretLookUp
+	someUnaskedLookUp
 )
 
 // valueWeight is what a value counts against the limits besides its text.
@@ -106,6 +115,12 @@ func newDeferred(k kind, name string, items []*value, at position) *value {
 	v.kind, v.text = k, name
 	v.size += len(name)
 	v.contains |= someDeferred
+	switch k {
+	case refKind:
+		v.contains |= someReference
+	case messageKind:
+		v.contains |= someMessage
+	}
 	return v
 }
 
@@ -119,7 +134,9 @@ func (v *value) has(c content) bool { return v.contains&c != 0 }
 func (v *value) isScalar() bool {
 	return v.kind == textKind || v.kind == numberKind || v.kind == boolKind
 }
-func (v *value) isDeferred() bool { return v.kind == refKind || v.kind == callKind }
+func (v *value) isDeferred() bool {
+	return v.kind == refKind || v.kind == callKind || v.kind == lookUpKind || v.kind == messageKind
+}
 
 // isSecret is also true of a deferred value with a secret somewhere in what it will become.
 func (v *value) isSecret() bool { return v.secret || v.isDeferred() && v.has(someSecret) }
@@ -156,6 +173,14 @@ func (v *value) field(key string) (field, bool) {
 		return field{}, false
 	}
 	return v.fields[i], true
+}
+
+// placeOf is where a key is written, or else the map.
+func (v *value) placeOf(key string) position {
+	if f, found := v.field(key); found {
+		return f.at
+	}
+	return v.at
 }
 
 // get returns nil for an entry that is absent or null, and for anything in nil.

@@ -1,0 +1,65 @@
+package spec
+
+import (
+	"strings"
+
+	"github.com/specdrop/specdrop/shared/timetable"
+)
+
+var (
+	policyKeys = keys{known: []string{"approval", "drift", "onFailure", "freeze"}}
+	windowKeys = keys{known: []string{"cron", "duration", "timeZone"}, required: []string{"cron", "duration"}}
+
+	approvals        = []Approval{ApprovalDestructive, ApprovalAlways, ApprovalNever}
+	drifts           = []Drift{DriftReport, DriftCorrect, DriftIgnore}
+	failureResponses = []OnFailure{OnFailureRollback, OnFailureHalt}
+)
+
+func (r *reader) policy(v *value) Policy {
+	name := subject("policy")
+	policy := r.section(v, name, policyKeys)
+	return Policy{
+		Approval:  choice(r, policy.get("approval"), name.key("approval"), approvals...),
+		Drift:     choice(r, policy.get("drift"), name.key("drift"), drifts...),
+		OnFailure: choice(r, policy.get("onFailure"), name.key("onFailure"), failureResponses...),
+		Freeze:    r.freeze(policy.get("freeze"), name.key("freeze")),
+	}
+}
+
+func (r *reader) freeze(v *value, name *trail) []timetable.Window {
+	switch {
+	case v == nil || v.kind == unknownKind:
+		return nil
+	case v.kind != listKind:
+		r.reject(v, "%s must be a list of windows, not %s", name, kindWords[v.kind])
+		return nil
+	case !r.fewEnough(v, name):
+		return nil
+	}
+	windows := make([]timetable.Window, len(v.items))
+	for i, item := range v.items {
+		name := name.item(i)
+		window := r.section(item.secretIf(v.secret), name, windowKeys)
+		windows[i] = timetable.Window{
+			Cron:     r.cron(window, name),
+			Duration: r.duration(window.get("duration"), name.key("duration"), timetable.Shortest),
+			TimeZone: unlessDefault(r.timeZone(window, name), utc),
+		}
+	}
+	return windows
+}
+
+const utc = "UTC"
+
+func (r *reader) cron(section *value, name *trail) string {
+	return strings.Join(strings.Fields(r.checked(section.get("cron"), name.key("cron"), timetable.CheckCron)), " ")
+}
+
+func (r *reader) timeZone(section *value, name *trail) string {
+	return r.checked(section.get("timeZone"), name.key("timeZone"), func(zone string) error {
+		if zone == "" {
+			return errEmpty
+		}
+		return timetable.CheckZone(zone)
+	})
+}
