@@ -84,6 +84,16 @@ func block(properties map[string]*node) *node {
 	return n
 }
 
+// spelledOut is a map without a call or a computed key, either of which may stand for any name.
+func spelledOut() *node {
+	return &node{PropertyNames: &node{Not: &node{Pattern: "^fn::|" + interpolation}}}
+}
+
+func needing(n *node, keys ...string) *node {
+	n.If, n.Then = spelledOut(), &node{Required: keys}
+	return n
+}
+
 // inAnyCase is a pattern for the text. JSON Schema's patterns take no flags.
 func inAnyCase(text string) string {
 	var pattern strings.Builder

@@ -39,8 +39,7 @@ func (d describer) fields(fields []resource.Property) *node {
 		}
 	}
 	if len(required.Required)+len(required.AllOf) > 0 {
-		// A call, or a computed key, may stand for any name.
-		n.If, n.Then = &node{PropertyNames: &node{Not: &node{Pattern: "^fn::|" + interpolation}}}, required
+		n.If, n.Then = spelledOut(), required
 	}
 	return n
 }
@@ -111,6 +110,10 @@ func number(p *resource.Property, jsonType string) *node {
 		n.Maximum = &p.Max
 	}
 	return orComputed(n, matching(quotedNumber))
+}
+
+func duration(help string) *node {
+	return orComputed(matching(`^[-+]?(([0-9.]+(ns|us|µs|μs|ms|s|m|h))+|0)$`), &node{Type: []string{"integer"}, Maximum: new(0.0)}).described(help)
 }
 
 func boolean() *node {

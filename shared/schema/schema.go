@@ -4,6 +4,7 @@ package schema
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/specdrop/specdrop/shared/resource"
@@ -15,7 +16,6 @@ func Spec(catalog *resource.Catalog) ([]byte, error) {
 	declarations := catalog.Declarations()
 	resources := mapOf(resourceEntry(declarations))
 	resources.Type, resources.MaxProperties = []string{"object"}, spec.MaxResources
-	approvals := []string{string(spec.ApprovalDestructive), string(spec.ApprovalAlways), string(spec.ApprovalNever)}
 	yaml := &node{Enum: []string{"yaml"}}
 
 	root := closed(map[string]*node{
@@ -26,7 +26,9 @@ func Spec(catalog *resource.Catalog) ([]byte, error) {
 		"variables":   mapOf(&node{}).described("Named values."),
 		"resources":   resources.described("What should exist, by key."),
 		"outputs":     (&node{Type: []string{"object", "string", "null"}, Pattern: interpolation}).described("Values to show in the status."),
-		"policy":      block(map[string]*node{"approval": orComputed(&node{Enum: approvals}).described("Which plans wait for approval.")}),
+		"policy":      policy(),
+		"schedules":   schedules().described("Commands to run at set times, by name."),
+		"triggers":    triggers().described("Commands to run on an alarm or a message, by name."),
 	})
 	root.Required = []string{"resources"}
 	root.Definitions = map[string]*node{}
@@ -84,6 +86,7 @@ func resourceEntry(declarations []*resource.Declaration) *node {
 		"name":       anyText().described("Stands in for the key in a derived cloud name."),
 		"properties": {},
 		"options":    options(),
+		"get":        get(),
 	})
 	entry.Required = []string{"type"}
 	for _, d := range declarations {
@@ -91,10 +94,21 @@ func resourceEntry(declarations []*resource.Declaration) *node {
 		token.AnyOf = append(token.AnyOf, &node{Enum: []string{d.Type}, Description: d.Help}, spelling)
 		entry.AllOf = append(entry.AllOf, &node{
 			If:   &node{Required: []string{"type"}, Properties: map[string]*node{"type": spelling}},
-			Then: &node{Properties: map[string]*node{"properties": ref(d.Type)}},
+			Then: &node{Properties: map[string]*node{"properties": ref(d.Type), "get": {Properties: map[string]*node{"state": state(d)}}}},
 		})
 	}
 	return entry
+}
+
+func get() *node {
+	return needing(block(map[string]*node{
+		"id":    anyText().described("The object's id, as import takes it."),
+		"state": {Description: "The properties that say where the object lives."},
+	}), "id").described("Reads an existing object without owning it.")
+}
+
+func state(d *resource.Declaration) *node {
+	return describer{}.fields(slices.DeleteFunc(slices.Clone(d.Properties), func(p resource.Property) bool { return !p.Has(resource.Placing) }))
 }
 
 // tokenPattern matches "a:b:C" and "a:b/c:C", in any case.
@@ -105,9 +119,6 @@ func tokenPattern(token string) string {
 }
 
 func options() *node {
-	duration := func(help string) *node {
-		return orComputed(matching(`^[-+]?(([0-9.]+(ns|us|µs|μs|ms|s|m|h))+|0)$`), &node{Type: []string{"integer"}, Maximum: new(0.0)}).described(help)
-	}
 	return block(map[string]*node{
 		"dependsOn":      listOf(ref(computedName)).described(`Resources to finish first, such as "${canary}".`),
 		"protect":        boolean().described("Refuses to delete or replace the object."),
@@ -119,6 +130,9 @@ func options() *node {
 			"update": duration("How long an update may take."),
 			"delete": duration("How long a delete may take."),
 		}),
-		"rollout": block(map[string]*node{"bake": duration("How long to wait after a roll before dependents start.")}),
+		"rollout": block(map[string]*node{
+			"bake":   duration("How long to wait after a roll before dependents start."),
+			"alarms": listOf(anyText()).described("Names of CloudWatch alarms that fail the roll."),
+		}),
 	})
 }

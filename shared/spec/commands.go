@@ -2,6 +2,7 @@ package spec
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,8 @@ import (
 )
 
 const valuesKey = "values"
+
+var errCommandTooLarge = fmt.Errorf("a command is at most %d KiB", command.MaxBytes>>10)
 
 // commandFields are those of a command that a schedule or trigger may write.
 var commandFields = map[string]*resource.Property{
@@ -28,6 +31,9 @@ func (r *reader) command(e entry) *value {
 		}
 	}
 	written := newMap(fields, e.at)
+	if written.size > command.MaxBytes {
+		r.fail(e.at, "%s: %v", e.name, errCommandTooLarge)
+	}
 	r.checkCommand(written, e.name)
 	return written
 }

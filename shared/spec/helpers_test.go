@@ -1,6 +1,7 @@
 package spec_test
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/spec/spectest"
@@ -20,10 +22,16 @@ type upload struct {
 	text   string
 	values []string
 	files  map[string]string
+	set    map[string]string
+	lookUp func(platform.LookUp) (spec.LookedUp, error)
 }
 
 func (u upload) input() spec.Input {
-	in := spec.Input{Spec: spec.Source{Name: "s.yaml", Text: []byte(u.text)}, Catalog: catalog}
+	in := spec.Input{Spec: spec.Source{Name: "s.yaml", Text: []byte(u.text)}, Catalog: catalog, LookUp: u.lookUp}
+	in.Set = map[string]json.RawMessage{}
+	for key, text := range u.set {
+		in.Set[key] = json.RawMessage(text)
+	}
 	for i, values := range u.values {
 		in.Values = append(in.Values, spec.Source{Name: strings.Repeat("../", i) + "_values.yaml", Text: []byte(values)})
 	}

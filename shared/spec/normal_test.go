@@ -25,15 +25,17 @@ func unmarshal(tb testing.TB, stored string) *spec.Spec {
 	return s
 }
 
-// Snapshots are stored for ever: a change to testdata/tour.json gives every user a new revision.
+// Snapshots are stored for ever: a change to a file in testdata gives every user a new revision.
 func TestTheNormalFormIsStable(t *testing.T) {
-	indented, err := os.ReadFile("testdata/tour.json")
-	var stored bytes.Buffer
-	if err := errors.Join(err, json.Compact(&stored, indented)); err != nil {
-		t.Fatal(err)
+	for file, u := range map[string]upload{"testdata/tour.json": tour, "testdata/automation.json": automation} {
+		indented, err := os.ReadFile(file)
+		var stored bytes.Buffer
+		if err := errors.Join(err, json.Compact(&stored, indented)); err != nil {
+			t.Fatal(err)
+		}
+		equal(t, u.normalForm(t), stored.String())
+		equal(t, marshal(t, unmarshal(t, stored.String())), stored.String())
 	}
-	equal(t, tour.normalForm(t), stored.String())
-	equal(t, marshal(t, unmarshal(t, stored.String())), stored.String())
 }
 
 func TestFilesAsPeopleSaveThemGiveOneNormalForm(t *testing.T) {
@@ -64,7 +66,7 @@ func TestSpellingsGiveOneNormalForm(t *testing.T) {
 	want := upload{text: fleet("image: a/🛒-${app.id}-b", "minSize: 1", "price: 0")}.normalForm(t)
 	for _, text := range []string{
 		fleet(`price: "-0.0"`, "minSize: '01'", `ami: {fn::join: ["-", [a/🛒, "${app.id}", b]]}`, "name: ~"),
-		"runtime: {name: yaml}\npolicy: {approval: destructive}\noutputs: {}\nconfig: {n: 1.0}\nvariables: {x: '🛒-${app.id}'}\n" +
+		"runtime: {name: yaml}\npolicy: {approval: destructive, drift: report, onFailure: rollback, freeze: []}\nschedules: {}\ntriggers: {}\noutputs: {}\nconfig: {n: 1.0}\nvariables: {x: '🛒-${app.id}'}\n" +
 			fleet("image: a/${x}-b", "minSize: ${n}", "<<: {price: 0}"),
 		"{\n\t\"resources\": {\n\t\t\"app\"\n\t\t: {\"type\": \"Toy:Deploy/App:APP\", \"name\": \"app\", \"options\": {\"protect\": false}},\n" +
 			`"f": {"type": "toy:compute:Fleet", "options": {"dependsOn": ["${app}"]},` +
@@ -116,8 +118,12 @@ func FuzzRead(f *testing.F) {
 	f.Add(stack(`{templates: [boot.sh], note: "${app.zones[0]}"}`), "")
 	f.Add(`{"resources": {}, "outputs": {"a": {"fn::secret": [1, null]}}}`, "{}")
 	f.Add("variables: &a {b: *a, c: '${c[\"\\\"\"]}'}\nresources: {\"\\e\": !x 1}", "\t")
+	f.Add(automation.text, `{"family": "shop", "imageId": "ami-2", "size": {"steps": [1]}}`)
+	f.Add(none+"schedules: {a: {at: 2027-03-28T02:30, timeZone: Europe/Berlin, action: sync}, b: {cron: 'TZ=a 0 L 5-1 */0', action: set}}", "")
+	f.Add(none+"triggers: {a: {topic: t, action: sync, reason: {fn::toJSON: '${message}'}}}", `[1e999, "\u0000"]`)
+	f.Add("config: {aws:region: "+parameter("/region")+"}\n"+fleet("minSize: "+parameter("/password")), "")
 	f.Fuzz(func(t *testing.T, text, values string) {
-		s, err := spec.Read(upload{text, []string{values}, tour.files}.input())
+		s, err := spec.Read(upload{text: text, values: []string{values}, files: tour.files, lookUp: cloud}.input())
 		if _, missing := errors.AsType[*spec.MissingFilesError](err); missing {
 			return
 		}
@@ -135,8 +141,21 @@ func FuzzRead(f *testing.F) {
 		stored := marshal(t, s)
 		again := unmarshal(t, stored)
 		equal(t, marshal(t, again), stored)
+		revealAll(s)
+		revealAll(again)
 		for key := range s.Resources {
-			equal(t, resolve(t, again, key, nothingYet), resolve(t, s, key, nothingYet))
+			want, wantErr := tryResolve(s, key, nothingYet)
+			got, err := tryResolve(again, key, nothingYet)
+			equal(t, got, want)
+			equal(t, err, wantErr)
+			if err != nil && len(s.SecretLookUps()) == 0 { // Only what a secret holds is left to check.
+				t.Error(err)
+			}
+		}
+		for _, trigger := range again.Triggers {
+			if c, matches, err := trigger.Fire([]byte(values)); matches && err == nil {
+				equal(t, c.CheckAction(), nil)
+			}
 		}
 	})
 }

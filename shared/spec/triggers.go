@@ -100,6 +100,9 @@ func (t *Trigger) Fire(message []byte) (c command.Command, matches bool, err err
 	if err := r.err(); err != nil {
 		return c, true, err
 	}
+	if values := fields.get(valuesKey); values != nil && values.size > command.MaxBytes {
+		return c, true, errCommandTooLarge
+	}
 	c = commandOf(fields)
 	c.Reason = shortened(c.Reason, maxReasonBytes) // An alarm that explains itself at length must still scale.
 	if err := c.CheckAction(); err != nil {

@@ -1,4 +1,4 @@
-// Package spectest has a made-up catalog, and a spec that uses the whole
+// Package spectest has a made-up catalog, and specs that use the whole
 // language with it, for testing without any provider.
 package spectest
 
@@ -16,6 +16,11 @@ import (
 //go:embed tour.yaml
 var Tour string
 
+// Automation is a valid spec with schedules, triggers, look-ups, a get and a whole policy.
+//
+//go:embed automation.yaml
+var Automation string
+
 const appType, fleetType = "toy:deploy:App", "toy:compute:Fleet"
 
 // declared is a kind that can only be asked for its declaration.
@@ -26,8 +31,23 @@ type declared struct {
 
 func (k *declared) Declaration() *resource.Declaration { return &k.declaration }
 
+type rolling struct {
+	declared
+	resource.Roller
+}
+
+type switching struct {
+	declared
+	resource.Switcher
+}
+
 func Catalog() *resource.Catalog {
-	return resource.NewCatalog(&declared{declaration: app()}, &declared{declaration: fleet()}, &declared{declaration: stack()})
+	return resource.NewCatalog(
+		&switching{declared: declared{declaration: app()}},
+		&rolling{declared: declared{declaration: fleet()}},
+		&declared{declaration: stack()},
+		&declared{declaration: route()},
+	)
 }
 
 func app() resource.Declaration {
@@ -50,6 +70,7 @@ func app() resource.Declaration {
 func fleet() resource.Declaration {
 	return resource.Declaration{
 		Type: fleetType, Help: "A group of machines.", NameProperty: "name",
+		Sizes: resource.Sizes{Min: "minSize", Max: "maxSize", Desired: "capacity"},
 		Rules: []resource.Rule{resource.Ascending("minSize", "maxSize"), warnOfEmptyFleet},
 		Properties: []resource.Property{
 			resource.String("name", "Its name."),
@@ -60,6 +81,7 @@ func fleet() resource.Declaration {
 			resource.String("market", "How it is bought.").OneOf("SPOT", "RESERVED").Is(resource.CaseBlind),
 			resource.Int("minSize", "The fewest machines.").AtLeast(0),
 			resource.Int("maxSize", "The most machines."),
+			resource.Int("capacity", "How many machines run."),
 			resource.Number("price", "The highest bid."),
 			resource.Bool("monitored", "Whether it sends metrics."),
 			resource.List(resource.String("zones", "Where it runs.")),
@@ -80,6 +102,26 @@ func fleet() resource.Declaration {
 func warnOfEmptyFleet(v resource.Values) []resource.Problem {
 	if size, set := v.Int("maxSize"); set && size == 0 {
 		return resource.Warn("maxSize", "leaves no room for a machine")
+	}
+	return nil
+}
+
+func route() resource.Declaration {
+	return resource.Declaration{
+		Type: "toy:deploy:Route", Help: "A way into an application.", ParentProperty: "app",
+		Rules: []resource.Rule{needsWeights},
+		Properties: []resource.Property{
+			resource.String("app", "Where it leads.").Is(resource.Placing | resource.Required).Refers(appType),
+			resource.String("path", "What it serves.").Is(resource.Required),
+			resource.Map(resource.Int("weights", "Its share, by zone.")),
+			resource.List(resource.Int("ports", "Where it listens.")),
+		},
+	}
+}
+
+func needsWeights(v resource.Values) []resource.Problem {
+	if !v.Has("weights") {
+		return resource.Reject("", "needs weights")
 	}
 	return nil
 }
