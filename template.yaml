@@ -19,6 +19,14 @@ Parameters:
     Default: ""
     Description: The complete ARN of a secret that holds a Google service-account key.
     AllowedPattern: '(arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w/+=.@-]+-[A-Za-z0-9]{6})?'
+  GcpAudience:
+    Type: String
+    Default: ""
+    Description: A workload identity provider that trusts the worker's role, for keyless sign-in to Google in place of GcpSecretArn.
+  GcpServiceAccount:
+    Type: String
+    Default: ""
+    Description: The email of a service account to impersonate after that sign-in.
   GcpProject:
     Type: String
     Default: ""
@@ -28,6 +36,31 @@ Parameters:
     Default: ""
     Description: The only roles that specs may give to the services they manage, with commas between them.
     AllowedPattern: '(arn:[a-z-]+:iam::\d{12}:role/[^\s,]+(,arn:[a-z-]+:iam::\d{12}:role/[^\s,]+)*)?'
+  LookUpSecretArns:
+    Type: String
+    Default: ""
+    Description: The only secrets that specs may look up, with commas between them. End one with * for a prefix.
+    AllowedPattern: '(arn:[a-z-]+:secretsmanager:[a-z0-9*-]+:\d{12}:secret:[^\s,]+(,arn:[a-z-]+:secretsmanager:[a-z0-9*-]+:\d{12}:secret:[^\s,]+)*)?'
+  LookUpParameterArns:
+    Type: String
+    Default: ""
+    Description: The only SSM parameters that specs may look up, with commas between them. End one with * for a prefix.
+    AllowedPattern: '(arn:[a-z-]+:ssm:[a-z0-9*-]+:(\d{12})?:parameter/[^\s,]+(,arn:[a-z-]+:ssm:[a-z0-9*-]+:(\d{12})?:parameter/[^\s,]+)*)?'
+  ExtraTopicArn1:
+    Type: String
+    Default: ""
+    Description: A topic that triggers may listen to.
+    AllowedPattern: '(arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]+)?'
+  ExtraTopicArn2:
+    Type: String
+    Default: ""
+    Description: A topic that triggers may listen to.
+    AllowedPattern: '(arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]+)?'
+  ExtraTopicArn3:
+    Type: String
+    Default: ""
+    Description: A topic that triggers may listen to.
+    AllowedPattern: '(arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]+)?'
   # `sam local invoke --env-vars` sets only the variables that a template declares.
   AwsEndpointUrl: {Type: String, Default: "", Description: A stand-in for AWS. Leave it empty in a deployed stack.}
   SpotUrl: {Type: String, Default: "", Description: A stand-in for Spot. Leave it empty in a deployed stack.}
@@ -38,6 +71,14 @@ Conditions:
   NoGcpSecret: !Equals [!Ref GcpSecretArn, ""]
   NoGcpProject: !Equals [!Ref GcpProject, ""]
   NoPassRoles: !Equals [!Ref PassRoleArns, ""]
+  NoGcpAudience: !Equals [!Ref GcpAudience, ""]
+  NoGcpServiceAccount: !Equals [!Ref GcpServiceAccount, ""]
+  NoLookUpSecrets: !Equals [!Ref LookUpSecretArns, ""]
+  NoLookUpParameters: !Equals [!Ref LookUpParameterArns, ""]
+  NoExtraTopics: !Equals [!Sub "${ExtraTopicArn1}${ExtraTopicArn2}${ExtraTopicArn3}", ""]
+  HasExtraTopic1: !Not [!Equals [!Ref ExtraTopicArn1, ""]]
+  HasExtraTopic2: !Not [!Equals [!Ref ExtraTopicArn2, ""]]
+  HasExtraTopic3: !Not [!Equals [!Ref ExtraTopicArn3, ""]]
   NoAwsEndpointUrl: !Equals [!Ref AwsEndpointUrl, ""]
   NoSpotUrl: !Equals [!Ref SpotUrl, ""]
   NoGcpUrl: !Equals [!Ref GcpUrl, ""]
@@ -50,7 +91,6 @@ Globals:
     Handler: bootstrap
     Environment:
       Variables:
-        SPECDROP_BUCKET: !Ref BucketName
         SPECDROP_QUEUE_URL: !Ref Queue
         AWS_ENDPOINT_URL: !If [NoAwsEndpointUrl, !Ref AWS::NoValue, !Ref AwsEndpointUrl]
 
@@ -64,6 +104,9 @@ Resources:
       Role: !GetAtt UploadRole.Arn
       LoggingConfig: {LogGroup: !Ref UploadLogs}
       DeadLetterQueue: {Type: SQS, TargetArn: !GetAtt UploadDeadLetters.Arn}
+      Environment:
+        Variables:
+          SPECDROP_BUCKET: !Ref BucketName
 
   UploadPermission:
     Type: AWS::Lambda::Permission
@@ -102,23 +145,205 @@ Resources:
     UpdateReplacePolicy: Retain
     Properties: {RetentionInDays: 90}
 
+  Trigger:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      Timeout: 60
+      MemorySize: 128
+      Role: !GetAtt TriggerRole.Arn
+      LoggingConfig: {LogGroup: !Ref TriggerLogs}
+      DeadLetterQueue: {Type: SQS, TargetArn: !GetAtt TriggerDeadLetters.Arn}
+      Environment:
+        Variables:
+          SPECDROP_TABLE: !Ref Table
+          SPECDROP_RESULTS_TOPIC: !Ref Results
+          SPECDROP_COMMAND_TOPIC: !Ref Commands
+          SPECDROP_APPROVAL_TOPIC: !Ref Approvals
+          SPECDROP_EVENTS_TOPIC: !Ref Events
+          SPECDROP_EXTRA_TOPICS: !If [NoExtraTopics, !Ref AWS::NoValue, !Sub "${ExtraTopicArn1},${ExtraTopicArn2},${ExtraTopicArn3}"]
+
+  TriggerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      Policies:
+        - PolicyName: trigger
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - {Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"], Resource: !GetAtt TriggerLogs.Arn}
+              - {Effect: Allow, Action: ["dynamodb:Query", "dynamodb:PutItem"], Resource: !GetAtt Table.Arn}
+              - {Effect: Allow, Action: "sqs:SendMessage", Resource: [!GetAtt Queue.Arn, !GetAtt TriggerDeadLetters.Arn]}
+              - {Effect: Allow, Action: "sns:Publish", Resource: !Ref Results}
+
+  TriggerLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties: {RetentionInDays: 90}
+
+  CommandsPermission:
+    Type: AWS::Lambda::Permission
+    Properties: {Action: "lambda:InvokeFunction", FunctionName: !GetAtt Trigger.Arn, Principal: sns.amazonaws.com, SourceArn: !Ref Commands}
+
+  CommandsSubscription:
+    Type: AWS::SNS::Subscription
+    DependsOn: CommandsPermission
+    Properties: {Protocol: lambda, Endpoint: !GetAtt Trigger.Arn, TopicArn: !Ref Commands, RedrivePolicy: {deadLetterTargetArn: !GetAtt TriggerDeadLetters.Arn}}
+
+  ApprovalsPermission:
+    Type: AWS::Lambda::Permission
+    Properties: {Action: "lambda:InvokeFunction", FunctionName: !GetAtt Trigger.Arn, Principal: sns.amazonaws.com, SourceArn: !Ref Approvals}
+
+  ApprovalsSubscription:
+    Type: AWS::SNS::Subscription
+    DependsOn: ApprovalsPermission
+    Properties: {Protocol: lambda, Endpoint: !GetAtt Trigger.Arn, TopicArn: !Ref Approvals, RedrivePolicy: {deadLetterTargetArn: !GetAtt TriggerDeadLetters.Arn}}
+
+  EventsPermission:
+    Type: AWS::Lambda::Permission
+    Properties: {Action: "lambda:InvokeFunction", FunctionName: !GetAtt Trigger.Arn, Principal: sns.amazonaws.com, SourceArn: !Ref Events}
+
+  EventsSubscription:
+    Type: AWS::SNS::Subscription
+    DependsOn: EventsPermission
+    Properties: {Protocol: lambda, Endpoint: !GetAtt Trigger.Arn, TopicArn: !Ref Events, RedrivePolicy: {deadLetterTargetArn: !GetAtt TriggerDeadLetters.Arn}}
+
+  # The added colons keep an empty parameter's region in range.
+  Extra1Permission:
+    Type: AWS::Lambda::Permission
+    Condition: HasExtraTopic1
+    Properties: {Action: "lambda:InvokeFunction", FunctionName: !GetAtt Trigger.Arn, Principal: sns.amazonaws.com, SourceArn: !Ref ExtraTopicArn1}
+
+  Extra1Subscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasExtraTopic1
+    DependsOn: Extra1Permission
+    Properties: {Protocol: lambda, Endpoint: !GetAtt Trigger.Arn, TopicArn: !Ref ExtraTopicArn1, Region: !Select [3, !Split [":", !Sub "${ExtraTopicArn1}:::"]]}
+
+  Extra2Permission:
+    Type: AWS::Lambda::Permission
+    Condition: HasExtraTopic2
+    Properties: {Action: "lambda:InvokeFunction", FunctionName: !GetAtt Trigger.Arn, Principal: sns.amazonaws.com, SourceArn: !Ref ExtraTopicArn2}
+
+  Extra2Subscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasExtraTopic2
+    DependsOn: Extra2Permission
+    Properties: {Protocol: lambda, Endpoint: !GetAtt Trigger.Arn, TopicArn: !Ref ExtraTopicArn2, Region: !Select [3, !Split [":", !Sub "${ExtraTopicArn2}:::"]]}
+
+  Extra3Permission:
+    Type: AWS::Lambda::Permission
+    Condition: HasExtraTopic3
+    Properties: {Action: "lambda:InvokeFunction", FunctionName: !GetAtt Trigger.Arn, Principal: sns.amazonaws.com, SourceArn: !Ref ExtraTopicArn3}
+
+  Extra3Subscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasExtraTopic3
+    DependsOn: Extra3Permission
+    Properties: {Protocol: lambda, Endpoint: !GetAtt Trigger.Arn, TopicArn: !Ref ExtraTopicArn3, Region: !Select [3, !Split [":", !Sub "${ExtraTopicArn3}:::"]]}
+
+  Schedule:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      Timeout: 300
+      MemorySize: 128
+      Role: !GetAtt ScheduleRole.Arn
+      LoggingConfig: {LogGroup: !Ref ScheduleLogs}
+      DeadLetterQueue: {Type: SQS, TargetArn: !GetAtt ScheduleDeadLetters.Arn}
+      Environment:
+        Variables:
+          SPECDROP_TABLE: !Ref Table
+          SPECDROP_RESULTS_TOPIC: !Ref Results
+          SPECDROP_BUCKET: !Ref BucketName
+
+  ScheduleRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      Policies:
+        - PolicyName: schedule
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - {Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"], Resource: !GetAtt ScheduleLogs.Arn}
+              - {Effect: Allow, Action: ["dynamodb:Query", "dynamodb:PutItem"], Resource: !GetAtt Table.Arn}
+              - {Effect: Allow, Action: "sqs:SendMessage", Resource: [!GetAtt Queue.Arn, !GetAtt ScheduleDeadLetters.Arn]}
+              - {Effect: Allow, Action: "sns:Publish", Resource: !Ref Results}
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !Sub arn:${AWS::Partition}:s3:::${BucketName}
+                Condition: {StringLike: {"s3:prefix": specs/*}}
+
+  ScheduleLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties: {RetentionInDays: 90}
+
+  ScheduleGroup:
+    Type: AWS::Scheduler::ScheduleGroup
+
+  SchedulerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {Service: scheduler.amazonaws.com}
+            Condition: {StringEquals: {"aws:SourceAccount": !Ref AWS::AccountId, "aws:SourceArn": !GetAtt ScheduleGroup.Arn}}
+      Policies:
+        - PolicyName: scheduler
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - {Effect: Allow, Action: "lambda:InvokeFunction", Resource: !GetAtt Schedule.Arn}
+              - {Effect: Allow, Action: "sqs:SendMessage", Resource: !GetAtt ScheduleDeadLetters.Arn}
+
+  Sweep:
+    Type: AWS::Scheduler::Schedule
+    DependsOn: Bucket # It first fires as soon as it exists.
+    Properties:
+      GroupName: !Ref ScheduleGroup
+      ScheduleExpression: rate(15 minutes)
+      FlexibleTimeWindow: {Mode: "OFF"}
+      Target:
+        Arn: !GetAtt Schedule.Arn
+        RoleArn: !GetAtt SchedulerRole.Arn
+        Input: '{"sweep": true}'
+        DeadLetterConfig: {Arn: !GetAtt ScheduleDeadLetters.Arn}
+
   Worker:
     Type: AWS::Serverless::Function
     Metadata: {BuildMethod: makefile}
     Properties:
       Timeout: 120
-      MemorySize: 512
+      MemorySize: 1024
       # It follows a roll by waking itself, which Lambda would otherwise stop after 16 turns.
       RecursiveLoop: Allow
       Role: !GetAtt WorkerRole.Arn
       LoggingConfig: {LogGroup: !Ref WorkerLogs}
       Environment:
         Variables:
+          SPECDROP_BUCKET: !Ref BucketName
           SPECDROP_STATE_BUCKET: !Ref StateBucket
           SPECDROP_TABLE: !Ref Table
           SPECDROP_RESULTS_TOPIC: !Ref Results
+          SPECDROP_SCHEDULE_GROUP: !Ref ScheduleGroup
+          SPECDROP_SCHEDULE_TARGET: !GetAtt Schedule.Arn
+          SPECDROP_SCHEDULE_ROLE: !GetAtt SchedulerRole.Arn
           SPECDROP_SPOT_SECRET: !If [NoSpotSecret, !Ref AWS::NoValue, !Ref SpotSecretArn]
           SPECDROP_GCP_SECRET: !If [NoGcpSecret, !Ref AWS::NoValue, !Ref GcpSecretArn]
+          SPECDROP_GCP_AUDIENCE: !If [NoGcpAudience, !Ref AWS::NoValue, !Ref GcpAudience]
+          SPECDROP_GCP_SERVICE_ACCOUNT: !If [NoGcpServiceAccount, !Ref AWS::NoValue, !Ref GcpServiceAccount]
           GOOGLE_CLOUD_PROJECT: !If [NoGcpProject, !Ref AWS::NoValue, !Ref GcpProject]
           SPECDROP_SPOT_URL: !If [NoSpotUrl, !Ref AWS::NoValue, !Ref SpotUrl]
           SPECDROP_GCP_URL: !If [NoGcpUrl, !Ref AWS::NoValue, !Ref GcpUrl]
@@ -170,10 +395,19 @@ Resources:
                 Resource: !Ref Results
               - Effect: Allow
                 Action:
+                  - scheduler:CreateSchedule
+                  - scheduler:UpdateSchedule
+                  - scheduler:DeleteSchedule
+                Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
+              - Effect: Allow
+                Action: iam:PassRole
+                Resource: !GetAtt SchedulerRole.Arn
+                Condition: {StringEquals: {"iam:PassedToService": scheduler.amazonaws.com}}
+              - Effect: Allow
+                Action:
                   - codedeploy:CreateApplication
                   - codedeploy:GetApplication
                   - codedeploy:BatchGetApplications
-                  - codedeploy:UpdateApplication
                   - codedeploy:DeleteApplication
                   - codedeploy:CreateDeploymentConfig
                   - codedeploy:GetDeploymentConfig
@@ -184,6 +418,12 @@ Resources:
                   - codedeploy:ListDeploymentGroups
                   - codedeploy:UpdateDeploymentGroup
                   - codedeploy:DeleteDeploymentGroup
+                  - codedeploy:CreateDeployment
+                  - codedeploy:GetDeployment
+                  - codedeploy:BatchGetDeployments
+                  - codedeploy:ListDeployments
+                  - codedeploy:RegisterApplicationRevision
+                  - codedeploy:GetApplicationRevision
                   - codedeploy:ListTagsForResource
                   - codedeploy:TagResource
                   - codedeploy:UntagResource
@@ -191,13 +431,95 @@ Resources:
                   - !Sub arn:${AWS::Partition}:codedeploy:*:${AWS::AccountId}:application:*
                   - !Sub arn:${AWS::Partition}:codedeploy:*:${AWS::AccountId}:deploymentconfig:*
                   - !Sub arn:${AWS::Partition}:codedeploy:*:${AWS::AccountId}:deploymentgroup:*
+              - Effect: Allow
+                Action:
+                  - autoscaling:CreateAutoScalingGroup
+                  - autoscaling:UpdateAutoScalingGroup
+                  - autoscaling:DeleteAutoScalingGroup
+                  - autoscaling:CreateOrUpdateTags
+                  - autoscaling:DeleteTags
+                  - autoscaling:SetInstanceProtection
+                  - autoscaling:AttachLoadBalancers
+                  - autoscaling:AttachLoadBalancerTargetGroups
+                  - autoscaling:AttachTrafficSources
+                  - autoscaling:DetachLoadBalancers
+                  - autoscaling:DetachLoadBalancerTargetGroups
+                  - autoscaling:DetachTrafficSources
+                  - autoscaling:EnableMetricsCollection
+                  - autoscaling:DisableMetricsCollection
+                  - autoscaling:PutNotificationConfiguration
+                  - autoscaling:DeleteNotificationConfiguration
+                  - autoscaling:StartInstanceRefresh
+                  - autoscaling:CancelInstanceRefresh
+                  - autoscaling:RollbackInstanceRefresh
+                  - autoscaling:PutLifecycleHook
+                  - autoscaling:DeleteLifecycleHook
+                  - autoscaling:PutScalingPolicy
+                  - autoscaling:DeletePolicy
+                  - autoscaling:PutScheduledUpdateGroupAction
+                  - autoscaling:DeleteScheduledAction
+                  - autoscaling:PutWarmPool
+                  - autoscaling:DeleteWarmPool
+                Resource: !Sub arn:${AWS::Partition}:autoscaling:*:${AWS::AccountId}:autoScalingGroup:*
+              - Effect: Allow
+                Action:
+                  - autoscaling:CreateLaunchConfiguration
+                  - autoscaling:DeleteLaunchConfiguration
+                Resource: !Sub arn:${AWS::Partition}:autoscaling:*:${AWS::AccountId}:launchConfiguration:*
+              - Effect: Allow
+                Action: iam:CreateServiceLinkedRole
+                Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/autoscaling.amazonaws.com/*
+                Condition: {StringEquals: {"iam:AWSServiceName": autoscaling.amazonaws.com}}
+              - Effect: Allow
+                Action:
+                  - ec2:CreateLaunchTemplate
+                  - ec2:CreateLaunchTemplateVersion
+                  - ec2:DeleteLaunchTemplate
+                  - ec2:CreateTags
+                  - ec2:DeleteTags
+                Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:launch-template/*
+              # Auto Scaling checks that its caller could launch the template.
+              - Effect: Allow
+                Action: ec2:RunInstances
+                Resource: "*"
+              - Effect: Allow
+                Action: ec2:CreateTags
+                Resource: "*"
+                Condition: {StringEquals: {"ec2:CreateAction": RunInstances}}
+              # IAM cannot limit these to a resource. DescribeAlarms would leave out composite alarms.
+              - Effect: Allow
+                Action:
+                  - codedeploy:ContinueDeployment
+                  - codedeploy:StopDeployment
+                  - codedeploy:ListDeploymentTargets
+                  - codedeploy:BatchGetDeploymentTargets
+                  - autoscaling:DescribeAutoScalingGroups
+                  - autoscaling:DescribeInstanceRefreshes
+                  - autoscaling:DescribeLaunchConfigurations
+                  - autoscaling:DescribeLifecycleHooks
+                  - autoscaling:DescribeNotificationConfigurations
+                  - autoscaling:DescribePolicies
+                  - autoscaling:DescribeScheduledActions
+                  - autoscaling:DescribeWarmPool
+                  - ec2:DescribeLaunchTemplates
+                  - ec2:DescribeLaunchTemplateVersions
+                  - cloudwatch:DescribeAlarms
+                Resource: "*"
+              - !If
+                - NoLookUpSecrets
+                - !Ref AWS::NoValue
+                - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Split [",", !Ref LookUpSecretArns]}
+              - !If
+                - NoLookUpParameters
+                - !Ref AWS::NoValue
+                - {Effect: Allow, Action: "ssm:GetParameter", Resource: !Split [",", !Ref LookUpParameterArns]}
               - !If
                 - NoPassRoles
                 - !Ref AWS::NoValue
                 - Effect: Allow
                   Action: iam:PassRole
                   Resource: !Split [",", !Ref PassRoleArns]
-                  Condition: {StringEquals: {"iam:PassedToService": codedeploy.amazonaws.com}}
+                  Condition: {StringEquals: {"iam:PassedToService": [codedeploy.amazonaws.com, autoscaling.amazonaws.com, ec2.amazonaws.com]}}
               - !If
                 - NoSpotSecret
                 - !Ref AWS::NoValue
@@ -296,6 +618,14 @@ Resources:
     Type: AWS::SQS::Queue
     Properties: {MessageRetentionPeriod: 1209600, SqsManagedSseEnabled: true}
 
+  TriggerDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: {MessageRetentionPeriod: 1209600, SqsManagedSseEnabled: true}
+
+  ScheduleDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: {MessageRetentionPeriod: 1209600, SqsManagedSseEnabled: true}
+
   QueuePolicy:
     Type: AWS::SQS::QueuePolicy
     Properties:
@@ -323,6 +653,29 @@ Resources:
         Statement:
           - {Effect: Deny, Principal: {AWS: "*"}, Action: "sqs:*", Resource: !GetAtt UploadDeadLetters.Arn, Condition: {Bool: {"aws:SecureTransport": "false"}}}
 
+  TriggerDeadLettersPolicy:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref TriggerDeadLetters]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Deny, Principal: {AWS: "*"}, Action: "sqs:*", Resource: !GetAtt TriggerDeadLetters.Arn, Condition: {Bool: {"aws:SecureTransport": "false"}}}
+          - Effect: Allow
+            Principal: {Service: sns.amazonaws.com}
+            Action: sqs:SendMessage
+            Resource: !GetAtt TriggerDeadLetters.Arn
+            Condition: {ArnEquals: {"aws:SourceArn": [!Ref Commands, !Ref Approvals, !Ref Events]}}
+
+  ScheduleDeadLettersPolicy:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref ScheduleDeadLetters]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Deny, Principal: {AWS: "*"}, Action: "sqs:*", Resource: !GetAtt ScheduleDeadLetters.Arn, Condition: {Bool: {"aws:SecureTransport": "false"}}}
+
   Results:
     Type: AWS::SNS::Topic
 
@@ -335,9 +688,57 @@ Resources:
         Statement:
           - {Effect: Deny, Principal: "*", Action: "sns:Publish", Resource: !Ref Results, Condition: {Bool: {"aws:SecureTransport": "false"}}}
 
+  Commands:
+    Type: AWS::SNS::Topic
+
+  CommandsPolicy:
+    Type: AWS::SNS::TopicPolicy
+    Properties:
+      Topics: [!Ref Commands]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Deny, Principal: "*", Action: "sns:Publish", Resource: !Ref Commands, Condition: {Bool: {"aws:SecureTransport": "false"}}}
+
+  Approvals:
+    Type: AWS::SNS::Topic
+
+  ApprovalsPolicy:
+    Type: AWS::SNS::TopicPolicy
+    Properties:
+      Topics: [!Ref Approvals]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Deny, Principal: "*", Action: "sns:Publish", Resource: !Ref Approvals, Condition: {Bool: {"aws:SecureTransport": "false"}}}
+
+  Events:
+    Type: AWS::SNS::Topic
+
+  EventsPolicy:
+    Type: AWS::SNS::TopicPolicy
+    Properties:
+      Topics: [!Ref Events]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Sid: TlsOnly, Effect: Deny, Principal: "*", Action: "sns:Publish", Resource: !Ref Events, Condition: {Bool: {"aws:SecureTransport": "false"}}}
+          - Sid: Alarms
+            Effect: Allow
+            Principal: {Service: cloudwatch.amazonaws.com}
+            Action: sns:Publish
+            Resource: !Ref Events
+            Condition: {StringEquals: {"aws:SourceAccount": !Ref AWS::AccountId}}
+
 Outputs:
   SpecdropBucket: {Description: SPECDROP_BUCKET, Value: !Ref BucketName}
   SpecdropStateBucket: {Description: SPECDROP_STATE_BUCKET, Value: !Ref StateBucket}
   SpecdropTable: {Description: SPECDROP_TABLE, Value: !Ref Table}
   SpecdropQueueUrl: {Description: SPECDROP_QUEUE_URL, Value: !Ref Queue}
   SpecdropResultsTopic: {Description: SPECDROP_RESULTS_TOPIC, Value: !Ref Results}
+  SpecdropCommandTopic: {Description: SPECDROP_COMMAND_TOPIC, Value: !Ref Commands}
+  SpecdropApprovalTopic: {Description: SPECDROP_APPROVAL_TOPIC, Value: !Ref Approvals}
+  SpecdropEventsTopic: {Description: SPECDROP_EVENTS_TOPIC, Value: !Ref Events}
+  SpecdropScheduleGroup: {Description: SPECDROP_SCHEDULE_GROUP, Value: !Ref ScheduleGroup}
+  SpecdropScheduleTarget: {Description: SPECDROP_SCHEDULE_TARGET, Value: !GetAtt Schedule.Arn}
+  SpecdropScheduleRole: {Description: SPECDROP_SCHEDULE_ROLE, Value: !GetAtt SchedulerRole.Arn}

@@ -4,9 +4,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/jsii-runtime-go"
 )
 
@@ -30,15 +32,38 @@ func (s *Specdrop) newFunction(name, buildDir string, props awslambda.FunctionPr
 	return f
 }
 
-// allow takes actions with spaces between them.
+// newEntryFunction is for a function that is invoked asynchronously. The queue keeps the events that it fails on.
+func (s *Specdrop) newEntryFunction(name, buildDir string, seconds int, settings map[string]*string) (function, awssqs.Queue) {
+	deadLetters := newQueue(s.scope, name+"DeadLetters", awssqs.QueueProps{})
+	return s.newFunction(name, buildDir, awslambda.FunctionProps{
+		Timeout:         awscdk.Duration_Seconds(jsii.Number(seconds)),
+		MemorySize:      jsii.Number(128),
+		DeadLetterQueue: deadLetters,
+		Environment:     &settings,
+	}), deadLetters
+}
+
+func (f function) setIfGiven(setting, value string) {
+	if value != "" {
+		f.AddEnvironment(&setting, &value, nil)
+	}
+}
+
+// allow takes actions with spaces between them. With no resources it allows nothing.
 func (f function) allow(actions string, resources ...string) { f.allowIf(nil, actions, resources...) }
 
 func (f function) allowIf(conditions *map[string]any, actions string, resources ...string) {
-	f.AddToRolePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
-		Actions: jsii.Strings(strings.Fields(actions)...), Resources: jsii.Strings(resources...), Conditions: conditions,
-	}))
+	if len(resources) > 0 {
+		f.AddToRolePolicy(statement(conditions, actions, resources...))
+	}
 }
 
-func condition(operator, key, value string) *map[string]any {
+func statement(conditions *map[string]any, actions string, resources ...string) awsiam.PolicyStatement {
+	return awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+		Actions: jsii.Strings(strings.Fields(actions)...), Resources: jsii.Strings(resources...), Conditions: conditions,
+	})
+}
+
+func condition[Value any](operator, key string, value Value) *map[string]any {
 	return &map[string]any{operator: map[string]any{key: value}}
 }

@@ -57,8 +57,29 @@ func newStorage(scope constructs.Construct, bucketName string) storage {
 				MaxReceiveCount: jsii.Number(10),
 			},
 		}),
-		results: awssns.NewTopic(scope, jsii.String("Results"), &awssns.TopicProps{EnforceSSL: jsii.Bool(true)}),
+		results: newTopic(scope, "Results"),
 	}
+}
+
+// intakeSettings and allowIntake are what a function needs to record a command, wake the worker, and tell of a refusal.
+func (s storage) intakeSettings() map[string]*string {
+	return map[string]*string{
+		"SPECDROP_TABLE": s.table.TableName(), "SPECDROP_QUEUE_URL": s.queue.QueueUrl(), "SPECDROP_RESULTS_TOPIC": s.results.TopicArn(),
+	}
+}
+
+func (s storage) allowIntake(f function) {
+	f.allow("dynamodb:Query dynamodb:PutItem", *s.table.TableArn())
+	f.allow("sqs:SendMessage", *s.queue.QueueArn())
+	f.allow("sns:Publish", *s.results.TopicArn())
+}
+
+func (s storage) allowListingSpecs(f function) {
+	f.allowIf(condition("StringLike", "s3:prefix", specsPrefix+"*"), "s3:ListBucket", *s.bucketARN)
+}
+
+func newTopic(scope constructs.Construct, id string) awssns.Topic {
+	return awssns.NewTopic(scope, &id, &awssns.TopicProps{EnforceSSL: jsii.Bool(true)})
 }
 
 func newPrivateBucket(scope constructs.Construct, id string, props awss3.BucketProps) awss3.Bucket {

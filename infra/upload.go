@@ -4,20 +4,14 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
-	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/jsii-runtime-go"
 )
 
 const specsPrefix = "specs/"
 
 func (s *Specdrop) addUpload(props Props) {
-	upload := s.newFunction("Upload", props.BuildDir, awslambda.FunctionProps{
-		Timeout:         awscdk.Duration_Seconds(jsii.Number(30)),
-		MemorySize:      jsii.Number(128),
-		DeadLetterQueue: newQueue(s.scope, "UploadDeadLetters", awssqs.QueueProps{}),
-		Environment:     &map[string]*string{"SPECDROP_BUCKET": s.bucketName, "SPECDROP_QUEUE_URL": s.queue.QueueUrl()},
-	})
-	upload.allowIf(condition("StringLike", "s3:prefix", specsPrefix+"*"), "s3:ListBucket", *s.bucketARN)
+	upload, _ := s.newEntryFunction("Upload", props.BuildDir, 30, map[string]*string{"SPECDROP_BUCKET": s.bucketName, "SPECDROP_QUEUE_URL": s.queue.QueueUrl()})
+	s.allowListingSpecs(upload)
 	upload.allow("sqs:SendMessage", *s.queue.QueueArn())
 	s.notifyOfSpecs(upload)
 }

@@ -1,6 +1,8 @@
 package infra
 
 import (
+	"maps"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/jsii-runtime-go"
@@ -13,10 +15,10 @@ const (
 )
 
 func (s *Specdrop) addWorker(props Props) {
-	settings := s.Settings()
+	settings := s.workerSettings()
 	worker := s.newFunction("Worker", props.BuildDir, awslambda.FunctionProps{
 		Timeout:     awscdk.Duration_Seconds(jsii.Number(workerSeconds)),
-		MemorySize:  jsii.Number(512),
+		MemorySize:  jsii.Number(1024),
 		Environment: &settings,
 		// It follows a roll by waking itself, which Lambda would otherwise stop after 16 turns.
 		RecursiveLoop: awslambda.RecursiveLoop_ALLOW,
@@ -28,12 +30,22 @@ func (s *Specdrop) addWorker(props Props) {
 		MaxConcurrency:          jsii.Number(10),
 	})
 	s.allowStorage(worker)
-	allowCodeDeploy(worker, props.PassRoleARNs)
+	s.schedules.allowKeeping(worker)
+	allowFleets(worker, props.PassRoleARNs)
+	worker.allow("secretsmanager:GetSecretValue", props.LookUpSecretARNs...)
+	worker.allow("ssm:GetParameter", props.LookUpParameterARNs...)
 	giveSecret(worker, "SPECDROP_SPOT_SECRET", props.SpotSecretARN)
 	giveSecret(worker, "SPECDROP_GCP_SECRET", props.GCPSecretARN)
-	if props.GCPProject != "" {
-		worker.AddEnvironment(jsii.String("GOOGLE_CLOUD_PROJECT"), &props.GCPProject, nil)
-	}
+	worker.setIfGiven("GOOGLE_CLOUD_PROJECT", props.GCPProject)
+	worker.setIfGiven("SPECDROP_GCP_AUDIENCE", props.GCPAudience)
+	worker.setIfGiven("SPECDROP_GCP_SERVICE_ACCOUNT", props.GCPServiceAccount)
+}
+
+func (s *Specdrop) workerSettings() map[string]*string {
+	settings := s.intakeSettings()
+	settings["SPECDROP_BUCKET"], settings["SPECDROP_STATE_BUCKET"] = s.bucketName, s.state.BucketName()
+	maps.Copy(settings, s.schedules.settings())
+	return settings
 }
 
 func (s *Specdrop) allowStorage(worker function) {
@@ -46,22 +58,6 @@ func (s *Specdrop) allowStorage(worker function) {
 	worker.allow("dynamodb:GetItem dynamodb:Query dynamodb:PutItem dynamodb:DeleteItem dynamodb:ConditionCheckItem", *s.table.TableArn())
 	worker.allow("sqs:SendMessage sqs:ReceiveMessage sqs:DeleteMessage sqs:GetQueueAttributes", *s.queue.QueueArn())
 	worker.allow("sns:Publish", *s.results.TopicArn())
-}
-
-func allowCodeDeploy(worker function, passRoleARNs []string) {
-	// A spec chooses its own region.
-	prefix := "arn:" + *awscdk.Aws_PARTITION() + ":codedeploy:*:" + *awscdk.Aws_ACCOUNT_ID() + ":"
-	worker.allow(`
-		codedeploy:CreateApplication codedeploy:GetApplication codedeploy:BatchGetApplications
-		codedeploy:UpdateApplication codedeploy:DeleteApplication
-		codedeploy:CreateDeploymentConfig codedeploy:GetDeploymentConfig codedeploy:DeleteDeploymentConfig
-		codedeploy:CreateDeploymentGroup codedeploy:GetDeploymentGroup codedeploy:BatchGetDeploymentGroups
-		codedeploy:ListDeploymentGroups codedeploy:UpdateDeploymentGroup codedeploy:DeleteDeploymentGroup
-		codedeploy:ListTagsForResource codedeploy:TagResource codedeploy:UntagResource`,
-		prefix+"application:*", prefix+"deploymentconfig:*", prefix+"deploymentgroup:*")
-	if len(passRoleARNs) > 0 {
-		worker.allowIf(condition("StringEquals", "iam:PassedToService", "codedeploy.amazonaws.com"), "iam:PassRole", passRoleARNs...)
-	}
 }
 
 func giveSecret(worker function, setting, arn string) {

@@ -30,10 +30,12 @@ func main() {
 
 func readProps(context func(key string) any) (infra.Props, error) {
 	var props infra.Props
-	var roles string
+	var roles, secrets, parameters, topics string
 	for key, field := range map[string]*string{
 		"bucketName": &props.BucketName, "spotSecretArn": &props.SpotSecretARN,
 		"gcpSecretArn": &props.GCPSecretARN, "gcpProject": &props.GCPProject, "passRoleArns": &roles,
+		"gcpAudience": &props.GCPAudience, "gcpServiceAccount": &props.GCPServiceAccount,
+		"lookUpSecretArns": &secrets, "lookUpParameterArns": &parameters, "extraTopicArns": &topics,
 	} {
 		switch value := context(key).(type) {
 		case nil:
@@ -43,9 +45,12 @@ func readProps(context func(key string) any) (infra.Props, error) {
 			return infra.Props{}, fmt.Errorf("the context value %s must be a string", key)
 		}
 	}
-	props.PassRoleARNs = strings.Fields(strings.ReplaceAll(roles, ",", " "))
+	props.PassRoleARNs, props.ExtraTopicARNs = commaList(roles), commaList(topics)
+	props.LookUpSecretARNs, props.LookUpParameterARNs = commaList(secrets), commaList(parameters)
 	return props, nil
 }
+
+func commaList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 
 func newStack(app awscdk.App, name string, props infra.Props) awscdk.Stack {
 	stack := awscdk.NewStack(app, &name, &awscdk.StackProps{Description: jsii.String("specdrop")})

@@ -47,14 +47,21 @@ func TestSAMDeploysTheSameSystem(t *testing.T) {
 	equal(t, "with every setting (-CDK +SAM)", full.system, describe(readSAM(t), map[string]string{
 		"BucketName": "shop-specs", "SpotSecretArn": spotSecret, "GcpSecretArn": gcpSecret,
 		"GcpProject": "shop-prod", "PassRoleArns": deployRole + "," + teamRoles,
+		"LookUpSecretArns": shopSecrets, "LookUpParameterArns": shopParameters + "," + publicParameters,
+		"ExtraTopicArn1": extraTopics[0], "ExtraTopicArn2": extraTopics[1], "ExtraTopicArn3": extraTopics[2],
+	}))
+	equal(t, "with keyless sign-in (-CDK +SAM)", keyless.system, describe(readSAM(t), map[string]string{
+		"BucketName": defaultBucket, "GcpAudience": audience, "GcpServiceAccount": serviceAccount,
 	}))
 }
 
 func TestSAMCanPointFunctionsAtStandIns(t *testing.T) {
 	local := describe(readSAM(t), map[string]string{"AwsEndpointUrl": "stand-in", "SpotUrl": "stand-in", "GcpUrl": "stand-in"})
 	for function, want := range map[string][]string{
-		"Upload": {"AWS_ENDPOINT_URL"},
-		"Worker": {"AWS_ENDPOINT_URL", "SPECDROP_GCP_URL", "SPECDROP_SPOT_URL"},
+		"Upload":   {"AWS_ENDPOINT_URL"},
+		"Trigger":  {"AWS_ENDPOINT_URL"},
+		"Schedule": {"AWS_ENDPOINT_URL"},
+		"Worker":   {"AWS_ENDPOINT_URL", "SPECDROP_GCP_URL", "SPECDROP_SPOT_URL"},
 	} {
 		variables := local.environment(function)
 		maps.DeleteFunc(variables, func(_ string, value any) bool { return value != "stand-in" })

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -40,7 +41,13 @@ func describe(template object, parameters map[string]string) system {
 	s := system{Resources: map[string]deployed{}, Grants: map[string][]string{}, Outputs: e.eval(template["Outputs"])}
 	for id, declared := range asObject(e.eval(template["Resources"])) {
 		name, r := shortName(id), asObject(declared)
+		if condition, ok := r["Condition"].(string); ok && !e.eval(e.conditions[condition]).(bool) {
+			continue
+		}
 		kind, properties := r["Type"].(string), asObject(r["Properties"])
+		if strings.HasPrefix(name, "Extra") { // CDK and SAM number these differently.
+			name = fmt.Sprint(kind, " ", cmp.Or(properties["TopicArn"], properties["SourceArn"]))
+		}
 		if kind == "AWS::Serverless::Function" {
 			kind = "AWS::Lambda::Function"
 			s.expandFunction(name, properties, asObject(asObject(e.eval(template["Globals"]))["Function"]))
@@ -153,6 +160,10 @@ func (e evaluator) call(function string, args []any) any {
 		return parts
 	case "Fn::Equals":
 		return first == e.eval(args[1])
+	case "Fn::Not":
+		return !e.eval(args[0]).(bool)
+	case "Fn::Select":
+		return asList(e.eval(args[1]))[int(args[0].(float64))]
 	case "Fn::If":
 		if e.eval(e.conditions[first]).(bool) {
 			return e.eval(args[1])

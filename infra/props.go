@@ -1,0 +1,71 @@
+package infra
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/jsii-runtime-go"
+)
+
+// Props are the operator's choices. Only BuildDir is required.
+type Props struct {
+	// BuildDir is the folder that `make build` fills, with a <function>/bootstrap for each function.
+	BuildDir string
+	// BucketName names the spec bucket. The default is specdrop-<account>-<region>.
+	BucketName string
+	// SpotSecretARN is the complete ARN of a Secrets Manager secret that holds {"token": ..., "account": ...}.
+	SpotSecretARN string
+	// GCPAudience is a workload identity provider that trusts the worker's role, for keyless sign-in to Google.
+	GCPAudience string
+	// GCPServiceAccount is the email of a service account to impersonate after that sign-in.
+	GCPServiceAccount string
+	// GCPSecretARN is the complete ARN of a secret that holds a Google service-account key, in place of GCPAudience.
+	GCPSecretARN string
+	// GCPProject is the project for specs that name none.
+	GCPProject string
+	// PassRoleARNs are the only roles that specs may give to the services they manage. A name may hold a *.
+	PassRoleARNs []string
+	// LookUpSecretARNs and LookUpParameterARNs are all that specs may look up. End one with * for a prefix.
+	LookUpSecretARNs, LookUpParameterARNs []string
+	// ExtraTopicARNs are topics that triggers may listen to, besides the events topic.
+	ExtraTopicARNs []string
+}
+
+var (
+	secretARN        = regexp.MustCompile(`^arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w/+=.@-]+-[A-Za-z0-9]{6}$`)
+	roleARN          = regexp.MustCompile(`^arn:[a-z-]+:iam::\d{12}:role/[^\s,]+$`)
+	topicARN         = regexp.MustCompile(`^arn:[a-z-]+:sns:([a-z0-9-]+):\d{12}:[\w-]+$`)
+	secretPattern    = regexp.MustCompile(`^arn:[a-z-]+:secretsmanager:[a-z0-9*-]+:\d{12}:secret:[^\s,]+$`)
+	parameterPattern = regexp.MustCompile(`^arn:[a-z-]+:ssm:[a-z0-9*-]+:(\d{12})?:parameter/[^\s,]+$`)
+)
+
+func (p Props) problems() (problems []string) {
+	fits := func(arn string, shape *regexp.Regexp) bool {
+		return shape.MatchString(arn) || *awscdk.Token_IsUnresolved(jsii.String(arn))
+	}
+	// The value is not repeated, in case it is the secret itself.
+	for _, secret := range [][2]string{{"Spot", p.SpotSecretARN}, {"Google", p.GCPSecretARN}} {
+		if secret[1] != "" && !fits(secret[1], secretARN) {
+			problems = append(problems, "the "+secret[0]+" secret must be given by its complete ARN, which ends in a hyphen and six characters")
+		}
+	}
+	checkEach := func(arns []string, shape *regexp.Regexp, wanted string) {
+		for _, arn := range arns {
+			if !fits(arn, shape) {
+				problems = append(problems, fmt.Sprintf("%q is not the ARN of %s", arn, wanted))
+			}
+		}
+	}
+	checkEach(p.PassRoleARNs, roleARN, "a role")
+	checkEach(p.LookUpSecretARNs, secretPattern, "secrets, such as arn:aws:secretsmanager:eu-west-1:111122223333:secret:shop/*")
+	checkEach(p.LookUpParameterARNs, parameterPattern, "parameters, such as arn:aws:ssm:eu-west-1:111122223333:parameter/shop/*")
+	checkEach(p.ExtraTopicARNs, topicARN, "a standard SNS topic")
+	if p.GCPAudience != "" && p.GCPSecretARN != "" {
+		problems = append(problems, "give Google's audience or its secret, and not both")
+	}
+	if p.GCPAudience == "" && p.GCPServiceAccount != "" {
+		problems = append(problems, "a Google service account is for keyless sign-in, which needs the audience too")
+	}
+	return problems
+}

@@ -1,0 +1,59 @@
+package infra
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsscheduler"
+	"github.com/aws/jsii-runtime-go"
+)
+
+// schedules is what the worker needs to keep a schedule for each spec.
+type schedules struct {
+	group  awsscheduler.CfnScheduleGroup
+	target function
+	role   awsiam.Role
+}
+
+func (s schedules) settings() map[string]*string {
+	return map[string]*string{
+		"SPECDROP_SCHEDULE_GROUP":  s.group.Ref(),
+		"SPECDROP_SCHEDULE_TARGET": s.target.FunctionArn(),
+		"SPECDROP_SCHEDULE_ROLE":   s.role.RoleArn(),
+	}
+}
+
+func (s *Specdrop) addSchedule(props Props) {
+	settings := s.intakeSettings()
+	settings["SPECDROP_BUCKET"] = s.bucketName
+	// A sweep sends a message for every spec.
+	target, deadLetters := s.newEntryFunction("Schedule", props.BuildDir, 300, settings)
+	s.allowIntake(target)
+	s.allowListingSpecs(target)
+
+	group := awsscheduler.NewCfnScheduleGroup(s.scope, jsii.String("ScheduleGroup"), nil)
+	role := awsiam.NewRole(s.scope, jsii.String("SchedulerRole"), &awsiam.RoleProps{
+		AssumedBy: awsiam.NewServicePrincipal(jsii.String("scheduler.amazonaws.com"), &awsiam.ServicePrincipalOpts{
+			Conditions: &map[string]any{"StringEquals": map[string]any{"aws:SourceAccount": awscdk.Aws_ACCOUNT_ID(), "aws:SourceArn": group.AttrArn()}},
+		}),
+	})
+	role.AddToPolicy(statement(nil, "lambda:InvokeFunction", *target.FunctionArn()))
+	role.AddToPolicy(statement(nil, "sqs:SendMessage", *deadLetters.QueueArn()))
+	s.schedules = schedules{group, target, role}
+
+	sweep := awsscheduler.NewCfnSchedule(s.scope, jsii.String("Sweep"), &awsscheduler.CfnScheduleProps{
+		GroupName:          group.Ref(),
+		ScheduleExpression: jsii.String("rate(15 minutes)"),
+		FlexibleTimeWindow: &awsscheduler.CfnSchedule_FlexibleTimeWindowProperty{Mode: jsii.String("OFF")},
+		Target: &awsscheduler.CfnSchedule_TargetProperty{
+			Arn: target.FunctionArn(), RoleArn: role.RoleArn(), Input: jsii.String(`{"sweep": true}`),
+			DeadLetterConfig: &awsscheduler.CfnSchedule_DeadLetterConfigProperty{Arn: deadLetters.QueueArn()},
+		},
+	})
+	sweep.Node().AddDependency(role, s.bucket) // It first fires as soon as it exists.
+}
+
+func (s schedules) allowKeeping(worker function) {
+	inGroup := "arn:" + *awscdk.Aws_PARTITION() + ":scheduler:" + *awscdk.Aws_REGION() + ":" + *awscdk.Aws_ACCOUNT_ID() + ":schedule/" + *s.group.Ref() + "/*"
+	worker.allow("scheduler:CreateSchedule scheduler:UpdateSchedule scheduler:DeleteSchedule", inGroup)
+	worker.allowIf(condition("StringEquals", "iam:PassedToService", "scheduler.amazonaws.com"), "iam:PassRole", *s.role.RoleArn())
+}
