@@ -35,7 +35,7 @@ func wire(log *slog.Logger) (handler.Worker, error) {
 	if err != nil {
 		return handler.Worker{}, err
 	}
-	catalog := provider.FromEnv(os.Getenv, services.Secrets).Catalog()
-	e := engine.New(engine.Options{Platform: services, Catalog: catalog, Log: log})
+	clouds := provider.FromEnv(os.Getenv, services.Secrets)
+	e := engine.New(engine.Options{Platform: services, Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Log: log})
 	return handler.Worker{Advance: e.Advance, Log: log}, nil
 }

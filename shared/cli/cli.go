@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/status"
 )
 
@@ -50,7 +49,7 @@ func usageError(format string, args ...any) error {
 
 func exitFor(phase status.Phase) int {
 	switch phase {
-	case status.Invalid, status.Failed:
+	case status.Invalid, status.Failed, status.RolledBack, status.Cancelled:
 		return exitFailed
 	case status.Waiting:
 		return exitWaiting
@@ -83,7 +82,7 @@ func Main(ctx context.Context, p Process) int {
 		Short: "Make CodeDeploy, Spot and Google Cloud match the YAML specs in a bucket",
 		Long: "specdrop works on the deployed stack that the SPECDROP_* settings name, or with\n" +
 			"--dir on a folder that stands for the bucket.\n\n" +
-			"Exit status: 0 fine; 1 invalid, refused or failed; 2 usage; 3 waiting; 4 superseded.",
+			"Exit status: 0 fine; 1 invalid, refused, failed or rolled back; 2 usage; 3 waiting; 4 superseded.",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		// Whatever fails before this is a fault in the command line.
@@ -92,12 +91,9 @@ func Main(ctx context.Context, p Process) int {
 	root.PersistentFlags().StringVar(&a.dir, "dir", "", "work on this `folder` (specs/, status/, .specdrop/) instead of the deployed stack")
 	root.AddCommand(
 		a.validateCommand(), a.schemaCommand(), a.planCommand(), a.statusCommand(), a.historyCommand(),
-		a.sendCommand(), a.approveCommand(), a.retryCommand(), a.runCommand(), a.sandboxCommand(),
-		a.resourceVerb(command.Roll, "Replace a resource's instances, or deploy it again"),
-		a.resourceVerb(command.Stop, "Pause a managed instance"),
-		a.resourceVerb(command.Start, "Resume a managed instance"),
-		a.resourceVerb(command.Continue, "Shift the traffic of a blue/green deployment that waits"),
+		a.sendCommand(), a.runCommand(), a.sandboxCommand(),
 	)
+	root.AddCommand(a.actionCommands()...)
 	root.SetArgs(append([]string{}, p.Args...))
 	root.SetIn(p.In)
 	root.SetOut(p.Out)

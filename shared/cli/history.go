@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,20 +13,25 @@ import (
 
 func (a *app) historyCommand() *cobra.Command {
 	var asJSON bool
-	var limit int
+	var limit, before int
 	cmd := &cobra.Command{
-		Use:   "history SPEC",
+		Use:   "history [SPEC]",
 		Short: "List a spec's changes of phase and its commands, oldest first",
-		Args:  cobra.ExactArgs(1),
+		Long:  "List a spec's changes of phase and its commands, oldest first.\n\nWith no spec, list the refused commands that named none that exists.",
+		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if limit < 1 {
 				return usageError("--limit must be at least 1")
 			}
 			return a.with(cmd.Context(), func(s *site) error {
-				if _, err := s.requireSpec(cmd.Context(), args[0]); err != nil {
-					return err
+				name := ""
+				if len(args) == 1 {
+					name = args[0]
+					if _, err := s.requireSpec(cmd.Context(), name); err != nil {
+						return err
+					}
 				}
-				events, err := s.History(cmd.Context(), args[0], limit)
+				events, err := s.History(cmd.Context(), name, before, limit)
 				if err != nil {
 					return err
 				}
@@ -33,21 +39,52 @@ func (a *app) historyCommand() *cobra.Command {
 				if asJSON {
 					return printJSON(a.out, events)
 				}
-				for _, event := range events {
-					a.out.printf("%s  %s", event.Time.Format(time.RFC3339), describeEvent(event))
-				}
+				a.printHistory(events, len(events) == limit)
 				return nil
 			})
 		},
 	}
+	cmd.Flags().IntVar(&before, "before", 0, "show the page before this sequence `number`")
 	cmd.Flags().IntVar(&limit, "limit", 50, "show only the latest `n` events")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the events as JSON")
 	return cmd
 }
 
-func describeEvent(e status.Event) string {
-	if c := e.Command; c != nil {
-		return fmt.Sprintf("%s: %s %s: %s", e.Spec, c.Action, c.Outcome, e.Message)
+func (a *app) printHistory(events []status.Event, full bool) {
+	if full && events[0].Sequence > 1 {
+		a.out.printf("For earlier events, add --before %d.", events[0].Sequence)
 	}
-	return headline(status.Status{Spec: e.Spec, Revision: e.Revision, Standing: status.Standing{Phase: e.Phase, Reason: e.Reason, Message: e.Message}})
+	shown := status.Source{}
+	for _, event := range events {
+		a.out.printf("%s  %s", event.Time.Format(time.RFC3339), describeEvent(event))
+		if event.Cause != "" && event.Phase == status.Applying {
+			a.out.printf("  from the command %s", event.Cause)
+		} else if event.Source.VersionID != "" && event.Source != shown {
+			a.out.printf("  from version %s", event.Source.VersionID)
+			shown = event.Source
+		}
+		a.printChanges(status.Plan{Changes: event.Changes})
+	}
+}
+
+func describeEvent(e status.Event) string {
+	if e.Command == nil && !e.Drift {
+		return headline(status.Status{Spec: e.Spec, Revision: e.Revision, Standing: status.Standing{Phase: e.Phase, Reason: e.Reason, Message: e.Message}})
+	}
+	text := fmt.Sprintf("%s: %s", e.Spec, e.Headline())
+	if c := e.Command; c != nil {
+		if c.Origin != "" {
+			text += " (" + c.Origin + ")"
+		}
+		if len(c.Override) > 0 {
+			text += fmt.Sprintf(", overriding %s", strings.Join(c.Override, " and "))
+		}
+		if c.Reason != "" {
+			text += fmt.Sprintf(", because %q", c.Reason)
+		}
+	}
+	if e.Message != "" {
+		text += ": " + e.Message
+	}
+	return text
 }

@@ -40,19 +40,15 @@ func (a *app) planCommand() *cobra.Command {
 }
 
 func (a *app) plan(ctx context.Context, s *site, file specFile, name string, asJSON bool) error {
-	values, err := s.Values(ctx, name)
+	input, err := file.input()
 	if err != nil {
 		return err
 	}
-	read, err := file.read(values)
+	preview, err := s.Preview(ctx, name, input)
 	if _, invalid := errors.AsType[spec.Errors](err); invalid {
 		a.printFaults(file.path, err)
 		return exitWith(exitFailed)
 	}
-	if err != nil {
-		return err
-	}
-	preview, err := s.Preview(ctx, name, read)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,12 @@ import (
 	"github.com/specdrop/specdrop/shared/sandbox"
 )
 
+// endpointSettings are all that it takes to keep every fleet call away from a real cloud.
+var endpointSettings = []string{
+	"SPECDROP_SPOT_URL", "SPECDROP_GCP_URL", "AWS_ENDPOINT_URL_CODEDEPLOY", "AWS_ENDPOINT_URL_AUTO_SCALING",
+	"AWS_ENDPOINT_URL_EC2", "AWS_ENDPOINT_URL_CLOUDWATCH", "AWS_ENDPOINT_URL_STS",
+}
+
 func (a *app) sandboxCommand() *cobra.Command {
 	var address string
 	cmd := &cobra.Command{
@@ -50,7 +56,7 @@ func (a *app) serveSandbox(ctx context.Context, address string) error {
 		return errors.Join(err, clouds.Close())
 	}
 	a.out.printf("The sandbox is listening on http://%s. To use it:", listener.Addr())
-	for _, setting := range []string{"SPECDROP_SPOT_URL", "SPECDROP_GCP_URL", "AWS_ENDPOINT_URL_CODEDEPLOY"} {
+	for _, setting := range endpointSettings {
 		a.out.printf("  export %s=http://%s", setting, listener.Addr())
 	}
 	server := &http.Server{Handler: clouds, ReadHeaderTimeout: 10 * time.Second}

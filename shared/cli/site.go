@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -10,7 +11,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/config"
 
+	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine"
+	"github.com/specdrop/specdrop/shared/intake"
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/platform/aws"
 	"github.com/specdrop/specdrop/shared/platform/local"
@@ -24,6 +27,9 @@ type site struct {
 	*engine.Engine
 	folder  *local.Platform  // nil for the deployed stack
 	sandbox *sandbox.Sandbox // nil for real clouds
+	desk    *intake.Desk
+	// publish sends a command through the deployed stack's topics.
+	publish func(context.Context, command.Command) error
 }
 
 // declarations is a catalog for commands that call no cloud.
@@ -52,7 +58,8 @@ func (a *app) open(ctx context.Context) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &site{folder: folder}
+	s := &site{folder: folder, desk: intake.New(folder.Platform)}
+	folder.Hide(a.Getenv("SPECDROP_SPOT_SECRET"), a.Getenv("SPECDROP_GCP_SECRET"))
 	clouds := provider.FromEnv(a.Getenv, folder.Secrets)
 	if a.sandboxed() {
 		if s.sandbox, err = sandbox.New(sandbox.Options{Dir: a.sandboxDir()}); err != nil {
@@ -66,7 +73,7 @@ func (a *app) open(ctx context.Context) (*site, error) {
 
 func (a *app) openStack(ctx context.Context) (*site, error) {
 	settings := aws.SettingsFromEnv(a.Getenv)
-	if settings == (aws.Settings{}) {
+	if settings.Bucket == "" && settings.Table == "" {
 		return nil, usageError("give --dir, or set %s and the deployed stack's other outputs in the environment", aws.EnvBucket)
 	}
 	cfg, err := config.LoadDefaultConfig(ctx)
@@ -77,12 +84,29 @@ func (a *app) openStack(ctx context.Context) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &site{Engine: a.newEngine(services, provider.FromEnv(a.Getenv, services.Secrets))}, nil
+	s := &site{Engine: a.newEngine(services, provider.FromEnv(a.Getenv, services.Secrets)), desk: intake.New(services)}
+	s.publish = func(ctx context.Context, c command.Command) error {
+		setting, topic := aws.EnvCommandTopic, settings.CommandTopic
+		if c.Action.Needs() == command.Approver {
+			setting, topic = aws.EnvApprovalTopic, settings.ApprovalTopic
+		}
+		if err := settings.Require(setting); err != nil {
+			return err
+		}
+		message, err := json.Marshal(c)
+		if err != nil {
+			return err
+		}
+		return aws.Publish(ctx, cfg, topic, string(message))
+	}
+	return s, nil
 }
 
 func (a *app) newEngine(services platform.Platform, clouds provider.Clouds) *engine.Engine {
 	// The command advances specs only in a folder, and only while it holds that folder's lock.
-	return engine.New(engine.Options{Platform: services, Catalog: clouds.Catalog(), Log: a.logger(), SoleProcess: a.dir != ""})
+	return engine.New(engine.Options{
+		Platform: services, Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Log: a.logger(), SoleProcess: a.dir != "",
+	})
 }
 
 // with opens the site for the length of do.

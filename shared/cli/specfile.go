@@ -49,13 +49,14 @@ func (f specFile) values() ([]spec.Source, error) {
 	return sources, nil
 }
 
-func (f specFile) read(values []spec.Source) (*spec.Spec, error) {
+// input has the spec's text and files.
+func (f specFile) input() (spec.Input, error) {
 	text, err := readAtMost(f.path, spec.MaxFileBytes+1) // One byte more, for the reader to see that it is too long.
 	if err != nil {
-		return nil, err
+		return spec.Input{}, err
 	}
-	return spec.Read(spec.Input{
-		Spec: spec.Source{Name: f.path, Text: text}, Values: values, Catalog: declarations(),
+	return spec.Input{
+		Spec: spec.Source{Name: f.path, Text: text}, Catalog: declarations(),
 		ReadFile: func(path string) ([]byte, error) {
 			content, err := readAtMost(filepath.Join(filepath.Dir(f.path), filepath.FromSlash(path)), spec.MaxFileBytes+1)
 			if len(content) > spec.MaxFileBytes {
@@ -63,7 +64,7 @@ func (f specFile) read(values []spec.Source) (*spec.Spec, error) {
 			}
 			return content, err
 		},
-	})
+	}, nil
 }
 
 func readAtMost(path string, limit int64) ([]byte, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -153,7 +154,18 @@ func (a *app) printStatus(s status.Status) {
 	if s.InForce != nil && s.InForce.Revision != s.Revision {
 		a.out.printf("In force is revision %d: %s", s.InForce.Revision, standing(s.InForce.Standing))
 	}
+	if s.Paused != nil {
+		a.out.printf("It is paused. To go on: %s", a.suggestion("resume", s.Spec))
+	}
+	if len(s.Set) > 0 {
+		a.out.printf("Values from set: %s", strings.Join(s.Set, ", "))
+	}
 	a.printResources(s.Resources)
+	for _, key := range slices.Sorted(maps.Keys(s.Resources)) {
+		for _, d := range s.Resources[key].Drift {
+			a.out.printf("  drift in %s: %s is %s, and the spec says %s", key, d.Name, cmp.Or(d.Old, "not set"), d.New)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Outputs)) {
 		value, _ := json.Marshal(s.Outputs[name]) // It was read from JSON.
 		a.out.printf("  output %s = %s", name, value)
@@ -163,7 +175,11 @@ func (a *app) printStatus(s status.Status) {
 		a.out.printf("Plan %s:", s.Plan.ID)
 		a.printChanges(*s.Plan)
 		a.out.printf("To go ahead: %s", a.suggestion("approve", s.Spec, s.Plan.ID))
-	case s.Phase == status.Failed:
+	case (s.Reason == status.ForFreeze || s.Reason == status.ForAlarm) && s.Plan != nil:
+		a.out.printf("Plan %s:", s.Plan.ID)
+		a.printChanges(*s.Plan)
+		a.out.printf("An urgent fix gets through with approve, --override and --reason.")
+	case s.Phase == status.Failed || s.Phase == status.RolledBack || s.Phase == status.Cancelled:
 		a.out.printf("Drop a mended spec, or try this one again: %s", a.suggestion("retry", s.Spec))
 	}
 }

@@ -36,11 +36,14 @@ func readSpec(path string) (*spec.Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, err := file.values()
+	input, err := file.input()
+	if err == nil {
+		input.Values, err = file.values()
+	}
 	if err != nil {
 		return nil, err
 	}
-	return file.read(values)
+	return spec.Read(input)
 }
 
 func (a *app) printValid(path string, s *spec.Spec, asJSON bool) error {

@@ -1,15 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
 	"github.com/specdrop/specdrop/shared/command"
-	"github.com/specdrop/specdrop/shared/engine"
+	"github.com/specdrop/specdrop/shared/intake"
 	"github.com/specdrop/specdrop/shared/platform/local"
 	"github.com/specdrop/specdrop/shared/runner"
 	"github.com/specdrop/specdrop/shared/status"
@@ -21,6 +24,9 @@ const pollEvery = 300 * time.Millisecond
 func (a *app) verb(cmd *cobra.Command, build func(args []string) (command.Command, error)) *cobra.Command {
 	var wait bool
 	var timeout time.Duration
+	var id, reason string
+	cmd.Flags().StringVar(&id, "id", "", "an `id`, so that sending it again has no second effect")
+	cmd.Flags().StringVar(&reason, "reason", "", "`text` for the history")
 	cmd.Flags().BoolVar(&wait, "wait", false, "follow the command until its spec is at rest")
 	cmd.Flags().DurationVar(&timeout, "timeout", time.Hour, "how long to wait")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -28,8 +34,12 @@ func (a *app) verb(cmd *cobra.Command, build func(args []string) (command.Comman
 		if err != nil {
 			return err
 		}
+		c.ID, c.Reason = cmp.Or(id, c.ID, uuid.NewString()), cmp.Or(reason, c.Reason)
+		if err := c.Check(); err != nil {
+			return usageError("%w", err)
+		}
 		return a.with(cmd.Context(), func(s *site) error {
-			receipts, err := s.Submit(cmd.Context(), c)
+			receipts, err := s.submit(cmd.Context(), c)
 			for _, r := range receipts {
 				a.printReceipt(c, r)
 			}
@@ -42,7 +52,29 @@ func (a *app) verb(cmd *cobra.Command, build func(args []string) (command.Comman
 	return cmd
 }
 
-func (a *app) printReceipt(c command.Command, r engine.Receipt) {
+// submit needs no authority in a folder. On a deployed stack, the topic is the authority.
+func (s *site) submit(ctx context.Context, c command.Command) ([]intake.Receipt, error) {
+	if s.publish == nil {
+		return s.desk.Submit(ctx, c, command.Approver)
+	}
+	names, err := s.statusNames(ctx)
+	if err == nil {
+		names, err = c.Specs(names)
+	}
+	if err == nil {
+		err = s.publish(ctx, c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	receipts := make([]intake.Receipt, len(names))
+	for i, name := range names {
+		receipts[i] = intake.Receipt{ID: c.ID, Spec: name}
+	}
+	return receipts, nil
+}
+
+func (a *app) printReceipt(c command.Command, r intake.Receipt) {
 	if r.Duplicate {
 		a.out.printf("%s: the id %s has been seen before, so %s is not repeated", r.Spec, r.ID, c.Action)
 	} else {
@@ -50,7 +82,7 @@ func (a *app) printReceipt(c command.Command, r engine.Receipt) {
 	}
 }
 
-func (a *app) follow(ctx context.Context, s *site, receipts []engine.Receipt, timeout time.Duration) error {
+func (a *app) follow(ctx context.Context, s *site, receipts []intake.Receipt, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	code := exitFine
@@ -68,10 +100,10 @@ func (a *app) follow(ctx context.Context, s *site, receipts []engine.Receipt, ti
 }
 
 // followOne waits for the command's own outcome, and then for a status that includes it.
-func (a *app) followOne(ctx context.Context, s *site, r engine.Receipt) (code int, err error) {
+func (a *app) followOne(ctx context.Context, s *site, r intake.Receipt) (code int, err error) {
 	var outcome *status.Event
-	err = a.poll(ctx, s, func() (bool, error) {
-		outcome, err = s.Outcome(ctx, r)
+	err = a.poll(ctx, s, r.Spec, func() (bool, error) {
+		outcome, err = s.desk.Outcome(ctx, r)
 		return outcome != nil, err
 	})
 	if err != nil {
@@ -85,7 +117,7 @@ func (a *app) followOne(ctx context.Context, s *site, r engine.Receipt) (code in
 		return exitFine, nil
 	}
 	shown := ""
-	err = a.poll(ctx, s, func() (bool, error) {
+	err = a.poll(ctx, s, r.Spec, func() (bool, error) {
 		current, err := s.status(ctx, r.Spec)
 		if err != nil || current.Sequence < outcome.Sequence {
 			return false, err
@@ -95,10 +127,17 @@ func (a *app) followOne(ctx context.Context, s *site, r engine.Receipt) (code in
 			a.out.printf("%s", line)
 			shown = line
 		}
-		code = exitFor(current.Phase)
-		return current.Phase != status.Applying, nil
+		if code = exitFor(current.Phase); asked[command.Action(outcome.Command.Action)] == current.Phase {
+			code = exitFine
+		}
+		return current.Phase != status.Applying && current.Phase != status.RollingBack, nil
 	})
 	return code, err
+}
+
+// asked are the endings that count as success only for the action that asked for them.
+var asked = map[command.Action]status.Phase{
+	command.Rollback: status.RolledBack, command.Cancel: status.Cancelled,
 }
 
 // aboutRevision turns a status into that of one revision, which may no longer be the newest.
@@ -116,12 +155,12 @@ func aboutRevision(s status.Status, revision int) status.Status {
 	return s
 }
 
-func (a *app) poll(ctx context.Context, s *site, finished func() (bool, error)) error {
+func (a *app) poll(ctx context.Context, s *site, name string, finished func() (bool, error)) error {
 	for {
 		if done, err := finished(); done || err != nil {
 			return err
 		}
-		if err := a.standIn(ctx, s); err != nil {
+		if err := a.standIn(ctx, s, name); err != nil {
 			return err
 		}
 		select {
@@ -133,7 +172,7 @@ func (a *app) poll(ctx context.Context, s *site, finished func() (bool, error)) 
 }
 
 // standIn does the worker's part in a folder that no `specdrop run` is watching.
-func (a *app) standIn(ctx context.Context, s *site) error {
+func (a *app) standIn(ctx context.Context, s *site, name string) error {
 	if s.folder == nil {
 		return nil
 	}
@@ -145,5 +184,9 @@ func (a *app) standIn(ctx context.Context, s *site) error {
 		return err
 	}
 	defer unlock()
-	return runner.New(s.Engine, a.logger()).Drain(ctx)
+	err = runner.New(s.Engine, a.logger()).Drain(ctx)
+	if failed, ok := errors.AsType[*runner.FailedError](err); ok && !slices.Contains(failed.Specs, name) {
+		return nil // Another spec's trouble has been logged.
+	}
+	return err
 }

@@ -21,6 +21,9 @@ func decideAdoption(h *holdings, w *want, f facts) verdict {
 	if f.offered != nil {
 		return decideHandover(h, w, f)
 	}
+	if w.decl.Virtual {
+		return refusal("a %s has no object to import: declare it, and nothing is deployed that is there already", w.decl.Type)
+	}
 	if !w.placeKnown {
 		return refusal("import needs to know where the object lives, but that depends on a resource that does not exist yet")
 	}

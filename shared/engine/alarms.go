@@ -60,7 +60,7 @@ func (r *run) ignoresAlarms() bool {
 func (r *run) watchAlarms(ctx context.Context) {
 	for _, record := range r.state.Records() {
 		roll := record.Roll
-		if r.ignoresAlarms() || roll == nil || roll.ID == "" || roll.Stop != "" || hasFailed(record) {
+		if r.ignoresAlarms() || roll == nil || roll.ID == "" && roll.HealthyAt.IsZero() || roll.Stop != "" || hasFailed(record) {
 			continue
 		}
 		firing, err := r.firing(ctx, record.Place, record.Alarms)

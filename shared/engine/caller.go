@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -57,11 +58,11 @@ func (c *caller) call(ctx context.Context, place resource.Place, do func(context
 	return err
 }
 
-// contained keeps a panic in one kind's call from taking down the work of other specs.
+// contained keeps a panic from taking down the work of other specs, or leaving a lease held.
 func contained(ctx context.Context, do func(context.Context) error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
 		}
 	}()
 	return do(ctx)

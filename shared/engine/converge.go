@@ -66,11 +66,11 @@ func (r *run) act(ctx context.Context, h *holdings, w *want, v verdict) ([]step,
 	case v.action == awaitOwner:
 		r.wait(record, status.ForOwner, ownedBy(v.claim))
 		return nil, r.queueFor(ctx, v.claim)
-	case len(missing) > 0:
-		r.needApproval(record, missing, describe(w, v))
 	case v.update.Live.Busy:
 		record.Note = "waits for an operation that is under way"
 		r.later(record, nextPoll(record.StartedAt))
+	case len(missing) > 0:
+		r.needApproval(record, missing, describe(w, v))
 	default:
 		return r.writeSteps(h, w, v), nil
 	}

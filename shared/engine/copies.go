@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/spec"
@@ -23,24 +24,35 @@ func (p *pass) followCopies(ctx context.Context) {
 	for r, copier := range copiers {
 		// A failed read is remembered, and stops the plan when it comes to this record.
 		if live, _ := p.observer.byID(r.Address, r.ID); live != nil {
-			for _, c := range copier.Copies(r.Applied, *live) {
-				p.followCopy(state.Address{Type: c.Type, Place: outermost(r.Place), Name: c.Name}, c.ID)
+			p.followCopiesOf(r, copier.Copies(r.Applied, *live))
+		}
+	}
+}
+
+func (p *pass) followCopiesOf(copier *state.Record, copies []resource.Copy) {
+	if len(copies) == 0 || len(copier.Copying) == 0 {
+		copier.Copying = nil
+		for _, c := range copies {
+			copier.Copying = append(copier.Copying, c.Name)
+		}
+		p.state.Touch(copier)
+	}
+	for _, c := range copies {
+		for _, r := range p.state.Records() {
+			// A group that the spec named only after the copying began was never copied.
+			original := (r.Name == c.Name || r.ID == c.Name) && slices.Contains(copier.Copying, r.Name)
+			if original && r.Type == c.Type && r.Place == outermost(copier.Place) && r.ID != "" && r.ID != c.ID {
+				p.followCopy(r, c.ID)
 			}
 		}
 	}
 }
 
-func (p *pass) followCopy(original state.Address, id string) {
-	h := p.holdings(&spec.Spec{})
-	for _, r := range h.at[original] {
-		if r.ID == "" || r.ID == id {
-			continue
-		}
-		for _, part := range h.inside(state.Address{Type: r.Type, Place: r.Place, Name: r.ID}) {
-			part.Place.Parent = id
-			p.state.Touch(part)
-		}
-		r.ID, r.Copied = id, true
-		p.state.Touch(r)
+func (p *pass) followCopy(r *state.Record, id string) {
+	for _, part := range p.holdings(&spec.Spec{}).inside(state.Address{Type: r.Type, Place: r.Place, Name: r.ID}) {
+		part.Place.Parent = id
+		p.state.Touch(part)
 	}
+	r.ID, r.Copied = id, true
+	p.state.Touch(r)
 }

@@ -24,7 +24,8 @@ func (p *pass) wantsInForce(ctx context.Context) ([]*want, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.guess(ctx, p.holdings(s), dependencyOrder(s)), nil
+	wants, _ := p.guess(ctx, p.holdings(s), dependencyOrder(s))
+	return wants, nil
 }
 
 // checkDrift runs on a sweep or a `sync`, and only on a spec at rest: anything else is about to be compared anyway.

@@ -68,7 +68,7 @@ func (e *Engine) Advance(ctx context.Context, up wake.Up) error {
 	if up.Timer != 0 {
 		lease.Timer = state.Timer{Number: up.Timer} // It has fired.
 	}
-	err = e.turn(ctx, up, lease, newBudget(deadline))
+	err = contained(ctx, func(ctx context.Context) error { return e.turn(ctx, up, lease, newBudget(deadline)) })
 	if errors.Is(err, state.ErrLeaseLost) {
 		e.Log.WarnContext(ctx, "another worker took over", "spec", up.Spec)
 		return nil

@@ -96,7 +96,22 @@ func (p *pass) runErrand(ctx context.Context) error {
 		return err
 	}
 	p.head.Errand = nil
+	if err := p.refreshOutputs(ctx); err != nil {
+		return err
+	}
 	return p.finishCommand(ctx, pending, errandOutcome(records))
+}
+
+// refreshOutputs shows what a commanded roll has changed, such as a deployment's id.
+func (p *pass) refreshOutputs(ctx context.Context) error {
+	s, err := p.specInForce(ctx)
+	if err != nil || p.head.InForce.Phase != status.Ready {
+		return err
+	}
+	_, expected := p.guess(ctx, p.holdings(s), dependencyOrder(s))
+	outputs, _ := s.ResolveOutputs(expected.lookup) // One that cannot be worked out keeps its value.
+	p.head.Outputs = p.head.Outputs.With(outputs)
+	return nil
 }
 
 func (p *pass) errandSteps(action command.Action, records []*state.Record) []step {

@@ -65,7 +65,8 @@ func (p *pass) plan(ctx context.Context, s *spec.Spec) (*plan, error) {
 	order := dependencyOrder(s)
 	p.followCopies(ctx)
 	h := p.holdings(s)
-	if err := p.prefetch(ctx, p.guess(ctx, h, order)); err != nil {
+	guessed, _ := p.guess(ctx, h, order)
+	if err := p.prefetch(ctx, guessed); err != nil {
 		return nil, err
 	}
 	pl := &plan{Plan: status.Plan{Changes: []status.Change{}}}
@@ -115,7 +116,7 @@ func identity(w *want, v verdict) state.Address {
 
 // guess resolves a spec from its records alone. It is nearly always right about
 // which objects the plan will look at, so they can be read in one batch.
-func (p *pass) guess(ctx context.Context, h *holdings, order []string) []*want {
+func (p *pass) guess(ctx context.Context, h *holdings, order []string) ([]*want, forecast) {
 	var wants []*want
 	expected := forecast{}
 	for _, key := range order {
@@ -130,7 +131,7 @@ func (p *pass) guess(ctx context.Context, h *holdings, order []string) []*want {
 		}
 		wants = append(wants, w)
 	}
-	return wants
+	return wants, expected
 }
 
 func expect(w *want, v verdict) expectation {

@@ -73,8 +73,10 @@ func startRoll(ctx context.Context, record *state.Record, roller resource.Roller
 	case starved, empty && (record.Bake > 0 || len(record.Alarms) > 0) && !roll.Commanded:
 		roll.Intent, roll.Surveyed = nil, false
 		record.Waiting, record.Note = status.ForCapacity, "a deployment or a bake needs instances, and there are none"
-	case empty, errors.Is(err, resource.ErrAlreadyRolled):
+	case empty:
 		record.Roll = nil
+	case errors.Is(err, resource.ErrAlreadyRolled): // It still has to bake.
+		roll.Intent, roll.Earlier, roll.HealthyAt, roll.Percent, record.Note = nil, nil, time.Now(), 100, ""
 	case err != nil:
 		return outcome{}, err
 	default:

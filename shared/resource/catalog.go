@@ -3,6 +3,7 @@ package resource
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -59,5 +60,5 @@ func Suggest(word string, candidates []string) string {
 	if best == "" {
 		return ""
 	}
-	return ` (did you mean "` + best + `"?)`
+	return " (did you mean " + strconv.Quote(best) + "?)"
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/engine"
 	"github.com/specdrop/specdrop/shared/handler"
+	"github.com/specdrop/specdrop/shared/intake"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/wake"
 )
@@ -23,6 +24,7 @@ const (
 	// A batch is acknowledged before the next is received, so this is only the pause after a failure.
 	redeliverAfter = 5 * time.Second
 	batchSize      = 10
+	sweepEvery     = 15 * time.Minute
 )
 
 type Runner struct {
@@ -45,9 +47,13 @@ func New(e *engine.Engine, log *slog.Logger) *Runner {
 // A wake-up that fails is logged, and comes again.
 func (r *Runner) Watch(ctx context.Context) error {
 	err := r.wakeAll(ctx)
-	for err == nil {
+	for swept := time.Now(); err == nil; {
 		if err = r.wakeChanged(ctx); err == nil {
 			err = r.workOrPause(ctx)
+		}
+		if err == nil && time.Since(swept) >= sweepEvery {
+			_, err = intake.New(r.engine.Platform).Sweep(ctx)
+			swept = time.Now()
 		}
 	}
 	if ctx.Err() != nil {

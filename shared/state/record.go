@@ -26,6 +26,8 @@ type Record struct {
 	Borrowed string `json:"borrowed,omitempty"`
 	// Copied is set when ID is that of a copy which another service put in the object's place.
 	Copied bool `json:"copied,omitempty"`
+	// Copying names the objects that this one's service has begun to replace with copies.
+	Copying []string `json:"copying,omitempty"`
 	// Renaming is a name that was claimed for an update that has not been confirmed.
 	Renaming string `json:"renaming,omitempty"`
 	Contents `json:"-"`

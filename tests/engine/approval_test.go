@@ -33,7 +33,7 @@ func TestADeleteHoldsTheWholeRevisionAndRunsLast(t *testing.T) {
 func TestNothingIsDeletedAfterAFailedWave(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.apply(specOf(app("app"), fleet("fleet")))
-		w.dropAndSettle(web, specOf(fleet("fleet", image("ami-unhealthy"))))
+		w.dropAndSettle(web, halting+specOf(fleet("fleet", image("ami-unhealthy"))))
 		w.approve(web)
 		w.expect(web, status.Failed, "roll")
 		w.expectWrites("UpdateGroup", "StartRoll")

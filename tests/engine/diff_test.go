@@ -89,10 +89,8 @@ func TestAPreviewShowsThePlanAndWritesNothing(t *testing.T) {
 	inWorld(t, func(w *world) {
 		before := w.apply(specOf(app("app"), fleet("fleet")))
 		text := specOf(fleet("fleet", image("ami-2")))
-		next, err := spec.Read(spec.Input{Spec: spec.Source{Name: web, Text: []byte(text)}, Catalog: w.engine.Catalog})
-		w.must(err)
 		edges := w.fuse.edges
-		preview, err := w.engine.Preview(w.t.Context(), web, next)
+		preview, err := w.engine.Preview(w.t.Context(), web, spec.Input{Spec: spec.Source{Name: web, Text: []byte(text)}})
 		w.must(err)
 		equal(w, "effects other than reads", w.fuse.edges-edges, 2*len(w.clouds.Calls()))
 		w.expectWrites()

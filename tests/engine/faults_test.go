@@ -112,7 +112,7 @@ func TestAnOutageIsRiddenOutUntilTheDeadline(t *testing.T) {
 		w.clouds.Inject(sandbox.Fault{Operation: "UpdateGroup", Kind: sandbox.ServerError, Times: 4})
 		w.apply(specOf(fleet("fleet", limit, edits{"description": "x"})))
 		w.clouds.Inject(sandbox.Fault{Operation: "UpdateGroup", Kind: sandbox.ServerError, Times: 1000})
-		w.dropAndSettle(web, specOf(fleet("fleet", limit, edits{"description": "y"})))
+		w.dropAndSettle(web, halting+specOf(fleet("fleet", limit, edits{"description": "y"})))
 		w.expect(web, status.Failed, "timed out after 10m")
 		if attempts := len(w.clouds.Writes()); attempts > 20 {
 			w.t.Errorf("%d attempts in ten minutes", attempts)

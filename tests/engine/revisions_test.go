@@ -167,7 +167,7 @@ func TestARefusalFailsOnceAndRunsAgainOnlyOnRetry(t *testing.T) {
 		w.expect(web, status.Ready, "")
 		w.drop(web, bad)
 		w.settle()
-		w.expect(web, status.Failed, "failed as revision 2")
+		w.expect(web, status.Failed, "did not succeed as revision 2")
 		w.expectWrites()
 
 		retry := command.Command{Action: command.Retry, Spec: web}

@@ -12,7 +12,7 @@ import (
 )
 
 func waves(id string, canary ...edits) string {
-	return specOf(
+	return halting + specOf(
 		fleet("canary", append(canary, image(id))...),
 		fleet("main", image(id), options(`dependsOn: ["${canary}"]`)),
 	)
@@ -121,7 +121,7 @@ func TestARollPastItsTimeoutIsStopped(t *testing.T) {
 	inWorld(t, func(w *world) {
 		limit := options("customTimeouts: {update: 30s}")
 		w.apply(specOf(fleet("fleet", limit)))
-		w.drop(web, specOf(fleet("fleet", limit, image("ami-2"))))
+		w.drop(web, halting+specOf(fleet("fleet", limit, image("ami-2"))))
 		w.settle()
 		w.expect(web, status.Failed, "timed out after 30s")
 		w.expectWrites("UpdateGroup", "StartRoll", "StopRoll")

@@ -67,6 +67,8 @@ func specOf(resources ...string) string {
 
 func approval(mode string) string { return "policy: {approval: " + mode + "}\n" }
 
+const halting = "policy: {onFailure: halt}\n"
+
 func image(id string) edits { return edits{"imageId": id} }
 
 func options(text string) edits { return edits{"options": text} }

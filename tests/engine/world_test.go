@@ -19,6 +19,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine"
+	"github.com/specdrop/specdrop/shared/intake"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/platform/memory"
@@ -41,6 +42,9 @@ type world struct {
 	clouds   *sandbox.Sandbox
 	engine   *engine.Engine
 	fuse     *fuse
+	// loopLimit, if set, drops a wake-up that comes after so many in a row that the worker sent itself.
+	loopLimit, chain int
+	longest          time.Duration
 }
 
 func inWorld(t *testing.T, test func(w *world)) {
@@ -64,7 +68,8 @@ func newWorld(t *testing.T, options sandbox.Options) *world {
 // newEngine is a fresh process, whose every effect passes through the world's fuse.
 func (w *world) newEngine() *engine.Engine {
 	client := &http.Client{Transport: fusedTransport{w.clouds.Client().Transport, w.fuse}}
-	return engine.New(engine.Options{Platform: fused(w.services.Platform, w.fuse), Catalog: provider.Simulated(client).Catalog()})
+	clouds := provider.Simulated(client)
+	return engine.New(engine.Options{Platform: fused(w.services.Platform, w.fuse), Catalog: clouds.Catalog(), Alarms: clouds.Alarms()})
 }
 
 func (w *world) must(err error) {
@@ -123,13 +128,33 @@ func (w *world) deliver(m platform.Message) {
 	w.t.Helper()
 	up, err := wake.Parse(m.Body)
 	w.must(err)
-	err = w.engine.Advance(w.t.Context(), up)
+	if w.chain++; up.Timer == 0 {
+		w.chain = 1
+	}
+	if start := time.Now(); w.loopLimit == 0 || w.chain <= w.loopLimit {
+		err = w.engine.Advance(w.t.Context(), up)
+		w.longest = max(w.longest, time.Since(start))
+	}
 	if w.fuse.mend() {
 		w.engine = w.newEngine()
 		return
 	}
 	w.must(err)
 	w.must(w.services.Queue.Acknowledge(w.t.Context(), m))
+}
+
+// until is run, but always ends at that time.
+func (w *world) until(at time.Time) {
+	w.t.Helper()
+	w.run(time.Until(at))
+	time.Sleep(time.Until(at))
+}
+
+func (w *world) sweep() {
+	w.t.Helper()
+	_, err := w.desk().Sweep(w.t.Context())
+	w.must(err)
+	w.until(time.Now().Add(15 * time.Minute))
 }
 
 // settle also lets the clouds' reads catch up, as the time between two edits by a person would.
@@ -167,9 +192,11 @@ func (w *world) expect(name string, phase status.Phase, holding string) status.S
 	return s
 }
 
-func (w *world) submit(c command.Command) engine.Receipt {
+func (w *world) desk() *intake.Desk { return intake.New(w.services.Platform) }
+
+func (w *world) submit(c command.Command) intake.Receipt {
 	w.t.Helper()
-	receipts, err := engine.New(engine.Options{Platform: w.services.Platform}).Submit(w.t.Context(), c)
+	receipts, err := w.desk().Submit(w.t.Context(), c, command.Approver)
 	w.must(err)
 	return receipts[0]
 }
@@ -179,7 +206,7 @@ func (w *world) send(c command.Command, want status.Outcome, holding string) {
 	w.t.Helper()
 	receipt := w.submit(c)
 	w.settle()
-	outcome, err := w.engine.Outcome(w.t.Context(), receipt)
+	outcome, err := w.desk().Outcome(w.t.Context(), receipt)
 	w.must(err)
 	if outcome == nil || outcome.Command.Outcome != want || !strings.Contains(outcome.Message, holding) {
 		w.t.Fatalf("%s ended as %+v, want %s with %q", c.Action, outcome, want, holding)
@@ -244,11 +271,11 @@ func images(g spot.Group) []string {
 // phases lists the history as "revision phase", oldest first.
 func (w *world) phases(name string) []string {
 	w.t.Helper()
-	events, err := w.engine.History(w.t.Context(), name, 100)
+	events, err := w.engine.History(w.t.Context(), name, 0, 100)
 	w.must(err)
 	var phases []string
 	for _, e := range slices.Backward(events) {
-		if e.Command == nil {
+		if e.Phase != "" {
 			phases = append(phases, fmt.Sprint(e.Revision, " ", e.Phase))
 		}
 	}
@@ -282,5 +309,16 @@ func equal[T any](w *world, what string, got, want T) {
 	w.t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		w.t.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// loseMessages empties the queue.
+func (w *world) loseMessages() {
+	w.t.Helper()
+	for due, ok := w.services.NextDue(); ok; due, ok = w.services.NextDue() {
+		time.Sleep(time.Until(due))
+		messages, err := w.services.Queue.Receive(w.t.Context(), 1, visibility)
+		w.must(err)
+		w.must(w.services.Queue.Acknowledge(w.t.Context(), messages[0]))
 	}
 }
