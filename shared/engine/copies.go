@@ -40,8 +40,11 @@ func (p *pass) followCopiesOf(copier *state.Record, copies []resource.Copy) {
 	for _, c := range copies {
 		for _, r := range p.state.Records() {
 			// A group that the spec named only after the copying began was never copied.
-			original := (r.Name == c.Name || r.ID == c.Name) && slices.Contains(copier.Copying, r.Name)
+			original := (r.Name == c.Name || r.Copied) && slices.Contains(copier.Copying, r.Name) || r.Copied && r.ID == c.Name
 			if original && r.Type == c.Type && r.Place == outermost(copier.Place) && r.ID != "" && r.ID != c.ID {
+				// A reference to its id names an earlier copy, which will not lead here again.
+				copier.Copying = distinct(append(copier.Copying, r.Name))
+				p.state.Touch(copier)
 				p.followCopy(r, c.ID)
 			}
 		}
@@ -50,6 +53,9 @@ func (p *pass) followCopiesOf(copier *state.Record, copies []resource.Copy) {
 
 func (p *pass) followCopy(r *state.Record, id string) {
 	for _, part := range p.holdings(&spec.Spec{}).inside(state.Address{Type: r.Type, Place: r.Place, Name: r.ID}) {
+		if part.Name == "" && part.ID == r.ID { // A nameless part goes by its parent's id.
+			part.ID = id
+		}
 		part.Place.Parent = id
 		p.state.Touch(part)
 	}

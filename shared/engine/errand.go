@@ -34,6 +34,7 @@ func (p *pass) startErrand(ctx context.Context) error {
 		}
 		serials, err := p.errandTargets(pending.Command)
 		if err == nil {
+			p.followCopies(ctx)
 			p.head.Errands++
 			p.head.Errand = &state.Errand{Number: p.head.Errands, CommandID: pending.ID, Serials: serials}
 			return p.save(ctx)

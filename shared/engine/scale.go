@@ -95,6 +95,9 @@ func (p *pass) sizeJobs(targets map[string][]*state.Record) []*sizeJob {
 
 // planSizing turns commands into absolute targets, once. It leaves out the jobs that have nothing to do yet.
 func (p *pass) planSizing(ctx context.Context, jobs []*sizeJob) []*sizeJob {
+	if len(jobs) > 0 {
+		p.followCopies(ctx)
+	}
 	for _, job := range jobs {
 		p.observer.wantID(job.record.Address, job.record.ID)
 	}
