@@ -10,10 +10,11 @@ func TestTriggerAndScheduleCanOnlyRecordAndWake(t *testing.T) {
 		"Trigger":  nil,
 		"Schedule": {"Allow s3:ListBucket " + bucketARN + " map[Condition:map[StringLike:map[s3:prefix:specs/*]]]"},
 	} {
-		want := append(more,
+		want := slices.Concat(more, []string{
 			"Allow dynamodb:PutItem ${Table.Arn}", "Allow dynamodb:Query ${Table.Arn}", "Allow sns:Publish ${Results}",
-			"Allow logs:CreateLogStream ${"+function+"Logs.Arn}", "Allow logs:PutLogEvents ${"+function+"Logs.Arn}",
-			"Allow sqs:SendMessage ${Queue.Arn}", "Allow sqs:SendMessage ${"+function+"DeadLetters.Arn}")
+			"Allow logs:CreateLogStream ${" + function + "Logs.Arn}", "Allow logs:PutLogEvents ${" + function + "Logs.Arn}",
+			"Allow sqs:SendMessage ${Queue.Arn}", "Allow sqs:SendMessage ${" + function + "DeadLetters.Arn}",
+		})
 		equal(t, function, slices.Sorted(slices.Values(want)), full.Grants[function+"Role"])
 		equal[any](t, "dead letters", object{"TargetArn": "${" + function + "DeadLetters.Arn}"}, full.Resources[function].Properties["DeadLetterConfig"])
 	}
