@@ -162,9 +162,9 @@ func TestWorkerKilledRightAfterACreateLeavesOneGroup(t *testing.T) {
 
 func TestFunctionsNameTheSettingsThatTheyLack(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"upload", "worker"} {
+	for _, name := range []string{"upload", "trigger", "schedule", "worker"} {
 		function := harness.StartFunction(t, harness.BuildFunction(t, name), harness.EnvFor(startClouds(t).url))
-		if _, err := function.TryInvoke(t.Context(), []byte("{}")); err == nil || !strings.Contains(function.Logs(), "missing settings: set SPECDROP_BUCKET") {
+		if _, err := function.TryInvoke(t.Context(), []byte("{}")); err == nil || !strings.Contains(function.Logs(), "missing settings: set SPECDROP_") {
 			t.Errorf("%s gives %v, want it to fail and name the setting", name, err)
 		}
 	}

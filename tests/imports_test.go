@@ -24,6 +24,8 @@ func TestPackagesKeepToTheirSideOfEachBoundary(t *testing.T) {
 		"shared/resource":    clouds,
 		"functions/...":      {sandboxes},
 		"functions/upload":   {providers},
+		"functions/trigger":  {providers},
+		"functions/schedule": {providers},
 		"shared/sandbox/...": {providers},
 	} {
 		for pkg, imports := range harness.Imports(t, pattern) {

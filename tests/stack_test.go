@@ -23,12 +23,12 @@ import (
 // specName has both characters that S3's encoding of keys confuses.
 const specName = "team a/web+api.yaml"
 
-// stack is one installation with one spec. The test plays S3's notifications and Lambda's SQS event source.
+// stack is one installation with one spec. The test plays S3's and SNS's notifications, and Lambda's SQS event source.
 type stack struct {
 	harness.Stack
-	clouds         clouds
-	upload, worker *harness.Function
-	workerEnv      []string
+	clouds                  clouds
+	upload, trigger, worker *harness.Function
+	workerEnv               []string
 	// sent are the S3 events so far, oldest first.
 	sent [][]byte
 }
@@ -42,6 +42,7 @@ func startStack(t *testing.T, moto *harness.Moto, workerEnv ...string) *stack {
 	must(t, err)
 	s.workerEnv = slices.Concat(s.Env(), s.clouds.env(), []string{"SPECDROP_SPOT_SECRET=" + *secret.ARN})
 	s.upload = harness.StartFunction(t, harness.BuildFunction(t, "upload"), s.Env())
+	s.trigger = harness.StartFunction(t, harness.BuildFunction(t, "trigger"), s.Env())
 	s.startWorker(t, workerEnv...)
 	return s
 }
@@ -87,9 +88,12 @@ func (s *stack) notify(t *testing.T, event []byte) {
 	same(t, "the accepted specs", []string{specName}, reply.Accepted)
 }
 
-// tryDeliver invokes the worker until no message is due. What it fails on comes again after a second.
+// tryDeliver hands the topics' messages to trigger, and invokes the worker until no wake-up is due. What it fails on comes again after a second.
 func (s *stack) tryDeliver(t *testing.T) error {
 	t.Helper()
+	for _, event := range s.TakeSNSEvents(t) {
+		s.trigger.Invoke(t, event)
+	}
 	queue := s.Platform.Queue
 	for {
 		messages, err := queue.Receive(t.Context(), 5, time.Second)

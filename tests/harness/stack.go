@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
-	"time"
 
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -26,8 +25,8 @@ type Stack struct {
 	// Platform lets the test itself use the resources.
 	Platform platform.Platform
 
-	moto    *Moto
-	results platform.Queue
+	moto           *Moto
+	results, inbox platform.Queue
 }
 
 // Provision creates resources that no other test uses.
@@ -35,20 +34,23 @@ func (m *Moto) Provision(tb testing.TB) Stack {
 	tb.Helper()
 	cfg := m.Config()
 	name := "specdrop-" + strings.ToLower(rand.Text())
-	resultsQueue := createQueue(tb, cfg, name+"-results")
+	resultsQueue, inbox := createQueue(tb, cfg, name+"-results"), createQueue(tb, cfg, name+"-inbox")
 	settings := aws.Settings{
 		Bucket:         createBucket(tb, cfg, name),
 		StateBucket:    createBucket(tb, cfg, name+"-state"),
 		Table:          createTable(tb, cfg, name),
 		QueueURL:       createQueue(tb, cfg, name),
 		ResultsTopic:   createTopic(tb, cfg, name, resultsQueue),
+		CommandTopic:   createTopic(tb, cfg, name+"-commands", inbox),
+		ApprovalTopic:  createTopic(tb, cfg, name+"-approvals", inbox),
+		EventsTopic:    createTopic(tb, cfg, name+"-events", inbox),
 		ScheduleGroup:  createScheduleGroup(tb, cfg, name),
 		ScheduleTarget: "arn:aws:lambda:" + Region + ":" + Account + ":function:" + name,
 		ScheduleRole:   "arn:aws:iam::" + Account + ":role/" + name,
 	}
 	services, err := aws.New(cfg, settings)
 	must(tb, err)
-	return Stack{Settings: settings, Platform: services, moto: m, results: aws.NewQueue(cfg, resultsQueue)}
+	return Stack{Settings: settings, Platform: services, moto: m, results: aws.NewQueue(cfg, resultsQueue), inbox: aws.NewQueue(cfg, inbox)}
 }
 
 // Env is all that a function or the CLI needs to use the stack: the settings and Moto.Env.
@@ -58,17 +60,10 @@ func (s Stack) Env() []string { return append(s.moto.Env(), s.Settings.Env()...)
 func (s Stack) TakeNotices(tb testing.TB) []platform.Notice {
 	tb.Helper()
 	var notices []platform.Notice
-	for {
-		messages, err := s.results.Receive(tb.Context(), 10, time.Minute)
-		must(tb, err)
-		if len(messages) == 0 {
-			return notices
-		}
-		for _, m := range messages {
-			notices = append(notices, decodeNotice(tb, m.Body))
-			must(tb, s.results.Acknowledge(tb.Context(), m))
-		}
+	for _, envelope := range drain(tb, s.results) {
+		notices = append(notices, decodeNotice(tb, envelope))
 	}
+	return notices
 }
 
 func decodeNotice(tb testing.TB, body string) platform.Notice {
