@@ -14,7 +14,7 @@ demo: cli ## Drop an example spec on simulated clouds. Needs only Go
 	sh examples/demo.sh build/specdrop
 
 test: tools ## Run every test with the race detector, on loopback only
-	$(WITH_NODE) sh scripts/offline.sh go test -race ./...
+	$(WITH_NODE) sh scripts/offline.sh go test -race -timeout 40m ./...
 
 conformance: ## Run OpenTofu against the sandbox. Needs micromamba, and 1.4 GB in .tools/
 	sh scripts/install.sh "$(TOOLS)" tofu

@@ -8,6 +8,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/sandbox"
 	"github.com/specdrop/specdrop/shared/status"
 )
 
@@ -72,6 +73,7 @@ func TestACrashAtAnyPointEndsLikeNoCrash(t *testing.T) {
 func (s scenario) play(t *testing.T, edge int) (end []string, crashed bool) {
 	t.Helper()
 	inWorld(t, func(w *world) {
+		w = newWorld(w.t, sandbox.Options{}) // Short rolls: one poll is like the next.
 		if s.before != "" {
 			w.apply(s.before)
 		}

@@ -176,10 +176,11 @@ func (r row) try(c *cell) string {
 		c.dropText(tableSpec(id, app("app")))
 		c.settle()
 	}
+	start := time.Date(2000, time.January, 2, 2, 0, 0, 0, time.UTC)
+	c.until(start.Add(-130 * time.Minute)) // The freeze has not begun.
 	if r.before != nil {
 		r.before(c)
 	}
-	start := time.Date(2000, time.January, 2, 2, 0, 0, 0, time.UTC)
 	c.until(start.Add(-5 * time.Second))
 	switch c.condition {
 	case paused:
