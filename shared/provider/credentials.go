@@ -26,6 +26,7 @@ const secretLifetime = 5 * time.Minute
 func spotCredentials(getenv func(string) string, secrets platform.Secrets) func(context.Context) (spot.Credentials, error) {
 	fromEnv := spot.Credentials{Token: getenv("SPOTINST_TOKEN"), Account: getenv("SPOTINST_ACCOUNT")}
 	secret := &cachedSecret{secrets: secrets, setting: "SPECDROP_SPOT_SECRET", id: getenv("SPECDROP_SPOT_SECRET")}
+	secret.wellFormed = func(value string) bool { return spotSecret(value).Token != "" }
 	return func(ctx context.Context) (spot.Credentials, error) {
 		if fromEnv.Token != "" || secret.id == "" {
 			return fromEnv, nil
@@ -34,12 +35,21 @@ func spotCredentials(getenv func(string) string, secrets platform.Secrets) func(
 		if err != nil {
 			return spot.Credentials{}, err
 		}
-		var stored struct{ Token, Account string }
-		if json.Unmarshal([]byte(value), &stored) != nil || stored.Token == "" { // The decoder's error would quote the secret.
+		stored := spotSecret(value)
+		if stored.Token == "" {
 			return spot.Credentials{}, resource.Refuse(fmt.Errorf(`the secret %q must hold {"token": "...", "account": "act-..."}`, secret.id))
 		}
 		return spot.Credentials{Token: stored.Token, Account: cmp.Or(fromEnv.Account, stored.Account)}, nil
 	}
+}
+
+// spotSecret is empty for a value of another shape. The decoder's error would quote the secret.
+func spotSecret(value string) spot.Credentials {
+	var stored struct{ Token, Account string }
+	if json.Unmarshal([]byte(value), &stored) != nil {
+		return spot.Credentials{}
+	}
+	return spot.Credentials{Token: stored.Token, Account: stored.Account}
 }
 
 func googleSettings(getenv func(string) string, secrets platform.Secrets) gcp.Settings {
@@ -57,7 +67,7 @@ func googleSettings(getenv func(string) string, secrets platform.Secrets) gcp.Se
 // googleKey is nil when no key is set. Default credentials are never looked for: that would probe a metadata server.
 func googleKey(getenv func(string) string, secrets platform.Secrets) func(context.Context) ([]byte, error) {
 	if id := getenv("SPECDROP_GCP_SECRET"); id != "" {
-		secret := &cachedSecret{secrets: secrets, setting: "SPECDROP_GCP_SECRET", id: id}
+		secret := &cachedSecret{secrets: secrets, setting: "SPECDROP_GCP_SECRET", id: id, wellFormed: gcp.IsKey}
 		return func(ctx context.Context) ([]byte, error) {
 			value, err := secret.get(ctx)
 			return []byte(value), err
@@ -78,6 +88,8 @@ func googleKey(getenv func(string) string, secrets platform.Secrets) func(contex
 type cachedSecret struct {
 	secrets     platform.Secrets
 	setting, id string
+	// wellFormed keeps a bad value out of the cache, so that a mended one counts at once.
+	wellFormed func(string) bool
 
 	mu      sync.Mutex
 	value   string
@@ -97,6 +109,8 @@ func (c *cachedSecret) get(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", resource.Postpone(fmt.Errorf("reading the secret that %s names: %w", c.setting, err), 0)
 	}
-	c.value, c.expires = secret.Value, time.Now().Add(secretLifetime)
-	return c.value, nil
+	if c.wellFormed(secret.Value) {
+		c.value, c.expires = secret.Value, time.Now().Add(secretLifetime)
+	}
+	return secret.Value, nil
 }

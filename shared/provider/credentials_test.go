@@ -122,7 +122,7 @@ func TestMissingSecretIsRefusedAndAnOutageIsTriedAgain(t *testing.T) {
 func TestSecretIsReadOnceForManyCallsAndARotationShowsInFiveMinutes(t *testing.T) {
 	for setting, read := range readers {
 		synctest.Test(t, func(t *testing.T) {
-			v := newVault(`{"token": "old"}`)
+			v := newVault(forBothClouds("old"))
 			clouds := v.clouds(settings{setting: "stored"})
 			want := func(text string, reads int32) {
 				var callers sync.WaitGroup
@@ -139,7 +139,7 @@ func TestSecretIsReadOnceForManyCallsAndARotationShowsInFiveMinutes(t *testing.T
 				}
 			}
 			want("old", 1)
-			v.SetSecret("stored", `{"token": "new"}`)
+			v.SetSecret("stored", forBothClouds("new"))
 			time.Sleep(4 * time.Minute)
 			want("old", 1)
 			time.Sleep(time.Minute)
@@ -173,4 +173,24 @@ func TestCatalogReadsNoSecretUntilACloudIsUsed(t *testing.T) {
 	if len(catalog.Declarations()) == 0 || v.reads.Load() != 0 {
 		t.Errorf("got %d types after %d reads, want some after none", len(catalog.Declarations()), v.reads.Load())
 	}
+}
+
+func TestMendedSecretCountsAtOnce(t *testing.T) {
+	for setting, read := range readers {
+		for _, malformed := range []string{"", "{", `{"type": "authorized_user"}`} {
+			v := newVault(malformed)
+			clouds := v.clouds(settings{setting: "stored"})
+			if got, _ := read(t.Context(), clouds); got != "" && got != malformed {
+				t.Errorf("%s gives %q for %q", setting, got, malformed)
+			}
+			v.SetSecret("stored", forBothClouds("mended"))
+			if got, err := read(t.Context(), clouds); !strings.Contains(got, "mended") {
+				t.Errorf("after %q was mended, %s gives %q, %v", malformed, setting, got, err)
+			}
+		}
+	}
+}
+
+func forBothClouds(token string) string {
+	return `{"token": "` + token + `", "type": "service_account", "client_email": "a@example.com", "private_key": "k"}`
 }

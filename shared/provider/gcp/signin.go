@@ -78,21 +78,36 @@ type keyExchange struct {
 	client *http.Client
 }
 
+type serviceAccountKey struct {
+	Type       string `json:"type"`
+	Email      string `json:"client_email"`
+	PrivateKey string `json:"private_key"`
+	KeyID      string `json:"private_key_id"`
+	TokenURL   string `json:"token_uri"`
+}
+
+func parseKey(data []byte) (key serviceAccountKey, err error) {
+	// The parser's own error is dropped, because it can quote the key.
+	if json.Unmarshal(data, &key) != nil || key.Type != "service_account" || key.Email == "" || key.PrivateKey == "" {
+		err = resource.Refuse(errors.New(`the Google key must be a service-account key in JSON, with "type": "service_account", client_email and private_key`))
+	}
+	return key, err
+}
+
+// IsKey reports whether the text has the shape of a service-account key.
+func IsKey(text string) bool {
+	_, err := parseKey([]byte(text))
+	return err == nil
+}
+
 func (k keyExchange) Token(ctx context.Context) (*auth.Token, error) {
 	data, err := k.key(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("fetching the Google service-account key: %w", err)
 	}
-	var key struct {
-		Type       string `json:"type"`
-		Email      string `json:"client_email"`
-		PrivateKey string `json:"private_key"`
-		KeyID      string `json:"private_key_id"`
-		TokenURL   string `json:"token_uri"`
-	}
-	// The parser's own error is dropped, because it can quote the key.
-	if json.Unmarshal(data, &key) != nil || key.Type != "service_account" || key.Email == "" || key.PrivateKey == "" {
-		return nil, resource.Refuse(errors.New(`the Google key must be a service-account key in JSON, with "type": "service_account", client_email and private_key`))
+	key, err := parseKey(data)
+	if err != nil {
+		return nil, err
 	}
 	exchange, err := auth.New2LOTokenProvider(&auth.Options2LO{
 		Email: key.Email, PrivateKey: []byte(key.PrivateKey), PrivateKeyID: key.KeyID,
