@@ -2,6 +2,7 @@ package autoscaling
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
 	"github.com/specdrop/specdrop/shared/sandbox/internal/query"
@@ -39,7 +40,7 @@ func (Fleets) DeleteHook(tx *core.Tx, region, group, hook string) {
 	edit(tx, region, group, func(_ call, g *Group) { delete(g.Hooks, hook) })
 }
 
-// CopyGroup copies the settings, tags, metrics, notifications and traffic sources. It leaves out the parts that have ARNs.
+// CopyGroup copies everything but the instances, the history and CodeDeploy's own hooks.
 func (Fleets) CopyGroup(tx *core.Tx, region, original, name string) {
 	edit(tx, region, original, func(c call, from *Group) {
 		g := newGroup(c, name)
@@ -47,8 +48,28 @@ func (Fleets) CopyGroup(tx *core.Tx, region, original, name string) {
 		for key, tag := range from.Tags {
 			g.Tags[key] = tag.With(doc{"ResourceId": name})
 		}
+		g.copyParts(c, from)
 		g.commit(c)
 	})
+}
+
+// copyParts keeps each part's name, and gives it an ARN of its own.
+func (g *Group) copyParts(c call, from *Group) {
+	inCopy := doc{groupName: g.Name}
+	for name, hook := range from.Hooks {
+		if !strings.HasPrefix(name, "CodeDeploy-managed-") {
+			g.Hooks[name] = hook.With(inCopy)
+		}
+	}
+	for _, policy := range byKey(from.Policies) {
+		g.storePolicy(c, policy.With(nil))
+	}
+	for _, action := range byKey(from.Actions) {
+		g.storeAction(c, action)
+	}
+	if from.WarmPoolGoneAt.IsZero() {
+		g.WarmPool = from.WarmPool
+	}
 }
 
 func (Fleets) DeleteGroup(tx *core.Tx, region, group string) {

@@ -34,10 +34,15 @@ func putPolicy(c call, g *Group, in doc) (doc, *refusal) {
 	if policy.Text("PolicyType") != "SimpleScaling" {
 		delete(policy, "Cooldown") // Terraform's provider sends one with every type.
 	}
-	name := policy.Text("PolicyName")
 	if refused := cmp.Or(checkPolicy(policy), g.checkTrackedOnce(policy)); refused != nil {
 		return nil, refused
 	}
+	policy = g.storePolicy(c, policy)
+	return policy.Only("PolicyARN", "Alarms"), checkLimit(len(g.Policies), maxPolicies, "scaling policies for a group")
+}
+
+func (g *Group) storePolicy(c call, policy doc) doc {
+	name := policy.Text("PolicyName")
 	policy[groupName] = g.Name
 	policy["PolicyARN"] = cmp.Or(g.Policies[name].Text("PolicyARN"), newARN(c, "scalingPolicy", "autoScalingGroupName/"+g.Name+":policyName/"+name))
 	switch {
@@ -50,7 +55,7 @@ func putPolicy(c call, g *Group, in doc) (doc, *refusal) {
 		policy[predictive] = doc{"Mode": "ForecastOnly", "MaxCapacityBreachBehavior": "HonorMaxCapacity"}.With(policy.Doc(predictive))
 	}
 	g.Policies[name] = policy
-	return policy.Only("PolicyARN", "Alarms"), checkLimit(len(g.Policies), maxPolicies, "scaling policies for a group")
+	return policy
 }
 
 func (g *Group) trackingAlarms(config doc) []any {

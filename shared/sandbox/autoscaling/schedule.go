@@ -41,9 +41,14 @@ func putAction(c call, g *Group, in doc) (doc, *refusal) {
 	); refused != nil {
 		return nil, refused
 	}
+	g.storeAction(c, action)
+	return nil, checkLimit(len(g.Actions), maxActions, "scheduled actions for a group")
+}
+
+func (g *Group) storeAction(c call, action doc) {
+	name := action.Text(actionName)
 	arn := cmp.Or(g.Actions[name].Text("ScheduledActionARN"), newARN(c, "scheduledUpdateGroupAction", "autoScalingGroupName/"+g.Name+":scheduledActionName/"+name))
 	g.Actions[name] = action.With(doc{groupName: g.Name, "ScheduledActionARN": arn})
-	return nil, checkLimit(len(g.Actions), maxActions, "scheduled actions for a group")
 }
 
 // expiry is when a one-time action runs, or a recurring one ends. Either is then removed.

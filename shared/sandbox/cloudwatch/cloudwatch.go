@@ -12,7 +12,6 @@ import (
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
 )
 
-
 type Service struct{}
 
 func (Service) Name() string { return "cloudwatch" }
