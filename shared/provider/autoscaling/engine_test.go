@@ -11,7 +11,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine"
+	"github.com/specdrop/specdrop/shared/intake"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform/memory"
 	"github.com/specdrop/specdrop/shared/resource"
@@ -21,7 +23,7 @@ import (
 )
 
 const fleetSpec = `
-policy: {approval: never}
+policy: {approval: never, onFailure: halt}
 resources:
   template:
     type: aws-native:ec2:LaunchTemplate
@@ -202,5 +204,15 @@ func TestMixedInstancesExampleRollsForItsImageButNotForItsSpotShare(t *testing.T
 		s.text = "policy: {approval: never}\nresources: {}\n"
 		s.apply()
 		equal(t, "what is left", len(s.AutoScaling().Groups())+len(s.AutoScaling().LaunchTemplates()), 0)
+	})
+}
+
+func TestRollbackGoesThroughTheRefreshsFiringAlarm(t *testing.T) {
+	deploy(t, fleetSpec, []string{"autoRollback: true", "autoRollback: true, alarmSpecification: {alarms: [errors]}"}, func(s *site) {
+		s.apply("ami-1", "ami-2")
+		s.SetAlarm("errors", true)
+		must(intake.New(s.engine.Platform).Submit(s.t.Context(), command.Command{Action: command.Rollback, Spec: "web.yaml"}, command.Approver))
+		equal(t, "phase", s.drop().Phase, status.RolledBack)
+		equal(t, "images", s.images(), map[string]int{"ami-1": 3})
 	})
 }

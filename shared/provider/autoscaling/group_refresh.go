@@ -16,10 +16,11 @@ import (
 )
 
 const (
-	autoRollback = "autoRollback"
-	skipMatching = "skipMatching"
-	checkpoints  = "checkpointPercentages"
-	twoDays      = 172800
+	autoRollback  = "autoRollback"
+	skipMatching  = "skipMatching"
+	checkpoints   = "checkpointPercentages"
+	refreshAlarms = "alarmSpecification"
+	twoDays       = 172800
 )
 
 var instanceRefresh = resource.Object("instanceRefresh",
@@ -30,7 +31,7 @@ var instanceRefresh = resource.Object("instanceRefresh",
 		Like([]any{20.0, 100.0}, []any{10.0, 50.0, 100.0}),
 	resource.Int("checkpointDelay", "The seconds to pause at each checkpoint. The default is 3600.").Between(0, twoDays),
 	resource.Int("bakeTime", "The seconds to wait at the end, while an alarm can still fail the refresh.").Between(0, twoDays),
-	resource.Object("alarmSpecification", "Fails the refresh when a CloudWatch alarm fires.",
+	resource.Object(refreshAlarms, "Fails the refresh when a CloudWatch alarm fires.",
 		required(set(text("alarms", "The alarms' names.", "web-5xx", "web-latency")).Between(1, 10)),
 	),
 	resource.Bool(autoRollback, "Whether Auto Scaling puts the old launch settings back on the instances when the refresh fails."),
@@ -100,6 +101,9 @@ func (k groups) StartRoll(ctx context.Context, ref resource.RollRef) (string, er
 	}
 	if len(launch) == 0 || ref.Commanded {
 		delete(preferences, skipMatching)
+	}
+	if ref.IgnoreAlarms {
+		delete(preferences, refreshAlarms)
 	}
 	started, err := ask(ctx, r.StartInstanceRefresh, doc)
 	if err != nil {

@@ -72,7 +72,7 @@ func (k warmPools) Create(ctx context.Context, place resource.Place, properties 
 	if pool != nil && pool.Status == types.WarmPoolStatusPendingDelete {
 		return resource.Result{}, resource.Postpone(fmt.Errorf("an earlier warm pool of %q is still being deleted", place.Parent), 0)
 	}
-	if err := send(ctx, r.PutWarmPool, warmPool.Encode(properties)); err != nil {
+	if err := send(ctx, r.PutWarmPool, warmPool.Encode(properties.With(resource.Values{groupName: place.Parent}))); err != nil {
 		return resource.Result{}, err
 	}
 	return resource.Result{ID: place.Parent}, nil

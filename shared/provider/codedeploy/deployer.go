@@ -75,7 +75,7 @@ func (k deployer) start(ctx context.Context, r resource.RollRef, build request) 
 	if err != nil {
 		return "", err
 	}
-	input, err := k.prepare(ctx, g, build)
+	input, err := k.prepare(ctx, g, build, r.IgnoreAlarms)
 	switch {
 	case errors.Is(err, resource.ErrAlreadyRolled), errors.Is(err, resource.ErrNeedsCapacity):
 		return "", err
@@ -91,7 +91,7 @@ func (k deployer) start(ctx context.Context, r resource.RollRef, build request) 
 	return orZero(orZero(out).DeploymentId), classifyRoll(err)
 }
 
-func (k deployer) prepare(ctx context.Context, g liveGroup, build request) (*sdk.CreateDeploymentInput, error) {
+func (k deployer) prepare(ctx context.Context, g liveGroup, build request, ignoreAlarms bool) (*sdk.CreateDeploymentInput, error) {
 	info, err := g.describe(ctx)
 	if err != nil {
 		return nil, err
@@ -99,6 +99,10 @@ func (k deployer) prepare(ctx context.Context, g liveGroup, build request) (*sdk
 	input, err := build(g, info)
 	if err != nil {
 		return nil, err
+	}
+	// An override takes a further permission, so none is sent without need.
+	if watched := orZero(cmp.Or(input.OverrideAlarmConfiguration, info.AlarmConfiguration)); ignoreAlarms && watched.Enabled {
+		input.OverrideAlarmConfiguration = &types.AlarmConfiguration{Enabled: false, Alarms: watched.Alarms}
 	}
 	return input, k.checkCapacity(ctx, g.Options().Region, targetedGroups(info, input.TargetInstances))
 }

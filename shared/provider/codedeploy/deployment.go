@@ -71,6 +71,12 @@ func (k deployments) StartRoll(ctx context.Context, r resource.RollRef) (string,
 		if r.Commanded {
 			return &input, nil
 		}
+		if r.IgnoreAlarms { // It may be a rollback.
+			var err error
+			if input.Revision, err = g.redeployable(ctx, info, input.Revision); err != nil {
+				return nil, err
+			}
+		}
 		held, err := g.holds(ctx, info, input.Revision)
 		if held {
 			err = resource.ErrAlreadyRolled

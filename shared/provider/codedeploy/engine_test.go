@@ -15,6 +15,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine"
+	"github.com/specdrop/specdrop/shared/intake"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/platform/memory"
@@ -92,7 +93,7 @@ func (w *world) drop(text string) status.Status { return w.dropAs(specName, text
 
 func (w *world) send(c command.Command) status.Status {
 	c.Spec = specName
-	must(w.engine.Submit(w.t.Context(), c))
+	must(intake.New(w.engine.Platform).Submit(w.t.Context(), c, command.Approver))
 	return w.run()
 }
 
@@ -119,9 +120,11 @@ func (w *world) deployed(want ...string) {
 	equal(w.t, "deployments", got, want)
 }
 
-func groupSpec(settings ...string) string {
+func groupSpec(settings ...string) string { return groupSpecOn("Server", settings...) }
+
+func groupSpecOn(computePlatform string, settings ...string) string {
 	return `resources:
-  app: {type: "aws:codedeploy:Application", properties: {name: shop}}
+  app: {type: "aws:codedeploy:Application", properties: {name: shop, computePlatform: ` + computePlatform + `}}
   web:
     type: aws:codedeploy:DeploymentGroup
     properties: ` + flow(append(settings, `appName: "${app.name}"`, "deploymentGroupName: web", `serviceRoleArn: "`+role+`"`)...) + "\n"
@@ -232,7 +235,7 @@ func TestRollCommandRedeploysAGroup(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.ready(w.drop(groupSpec(taggedFleet)))
 		w.send(command.Command{Action: command.Roll, Resource: "web"})
-		history := must(w.engine.History(w.t.Context(), specName, 10))
+		history := must(w.engine.History(w.t.Context(), specName, 0, 10))
 		equal(w.t, "the refusal is in the history", slices.ContainsFunc(history, func(e status.Event) bool {
 			return strings.Contains(e.Message, "no successful deployment")
 		}), true)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine"
+	"github.com/specdrop/specdrop/shared/intake"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform/memory"
 	"github.com/specdrop/specdrop/shared/provider/gcp"
@@ -149,10 +150,10 @@ func (s *site) drop(properties resource.Values, phase status.Phase) status.Statu
 	return s.settle(phase)
 }
 
-func (s *site) submit(c command.Command) engine.Receipt {
+func (s *site) submit(c command.Command) intake.Receipt {
 	s.t.Helper()
 	c.Spec = specName
-	receipts, err := s.engine.Submit(s.t.Context(), c)
+	receipts, err := intake.New(s.platform.Platform).Submit(s.t.Context(), c, command.Approver)
 	must(s.t, err)
 	return receipts[0]
 }
@@ -170,7 +171,7 @@ func (s *site) roll() (status.Outcome, string) {
 	s.t.Helper()
 	receipt := s.submit(command.Command{Action: command.Roll, Resource: "web"})
 	s.work(10 * time.Minute)
-	event, err := s.engine.Outcome(s.t.Context(), receipt)
+	event, err := intake.New(s.platform.Platform).Outcome(s.t.Context(), receipt)
 	if err != nil || event == nil {
 		s.t.Fatalf("the roll has no outcome: %v", err)
 	}

@@ -118,6 +118,22 @@ func TestEngineWaitsForApprovalBeforeDestroyingInside(t *testing.T) {
 	})
 }
 
+func TestEngineRollsBackOnlyWhatDestroysNothing(t *testing.T) {
+	withSite(t, deploymentManager, func(s *site) {
+		s.drop(s.holding("a"), status.Ready)
+		s.writes()
+		s.drop(web(buckets("a:unhealthy")), status.RolledBack)
+		s.expect([]string{s.updateCall, s.updateCall}, "a")
+	})
+	withBoth(t, func(s *site) {
+		s.approval = "never"
+		s.drop(s.holding("a"), status.Ready)
+		s.writes()
+		wantWords(s.t, s.drop(s.holding("a", "b", "unhealthy"), status.Failed).Message, "drop the earlier spec instead")
+		s.expect([]string{s.updateCall}, "a", "b")
+	})
+}
+
 func TestEngineAbandonsWithoutDestroying(t *testing.T) {
 	withBoth(t, func(s *site) {
 		s.drop(abandoning(s.holding("a")), status.Ready)
