@@ -33,8 +33,11 @@ type filler func(c *command.Command, args []string) error
 // action takes as many arguments as its usage names.
 func (a *app) action(action command.Action, usage, short string, fill filler) *cobra.Command {
 	most := len(strings.Fields(usage))
-	args := cobra.RangeArgs(most-strings.Count(usage, "["), most)
-	if strings.HasSuffix(usage, "...") {
+	args := cobra.ExactArgs(most)
+	switch {
+	case strings.HasSuffix(usage, "]"):
+		args = cobra.RangeArgs(most-1, most)
+	case strings.HasSuffix(usage, "..."):
 		args = cobra.MinimumNArgs(most)
 	}
 	cmd := &cobra.Command{Use: string(action) + " " + usage, Short: short, Args: args}

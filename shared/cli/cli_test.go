@@ -70,7 +70,7 @@ outputs:
 		f.write(name, strings.Replace(text, "description: \"", "description: \"new", 1))
 		for _, args := range [][]string{
 			{"validate", file, broken, file + "\a"}, {"validate", "--json", file}, {"plan", file}, {"plan", "--json", file}, {"plan", broken},
-			{"status"}, {"status", "--json"}, {"status", name}, {"status", "b" + name}, {"status", "\a"},
+			{"status"}, {"status", "--json"}, {"status", name}, {"status", "b" + name}, {"status", "\a" + name},
 			{"history", name}, {"history", "--json", name}, {"retry", name, "--wait"}, {"approve", name, name, "--wait"},
 			{"schema", name}, {name},
 		} {

@@ -1,25 +1,47 @@
 package cli
 
 import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/specdrop/specdrop/shared/command"
+	"github.com/specdrop/specdrop/shared/handler"
+	"github.com/specdrop/specdrop/shared/platform/aws"
 )
 
 func (a *app) sendCommand() *cobra.Command {
-	return a.verb(&cobra.Command{
+	var topic string
+	var message []byte
+	cmd := a.verb(&cobra.Command{
 		Use:   "send FILE",
-		Short: "Send a command written as JSON (- is standard input)",
-		Args:  cobra.ExactArgs(1),
-	}, func(args []string) (command.Command, error) {
-		message, err := a.readMessage(args[0])
-		if err != nil {
-			return command.Command{}, err
+		Short: "Send a command, or any other JSON message (- is standard input)",
+		Long: "Send a command, or any other JSON message (- is standard input).\n\n" +
+			"A message with neither \"action\" nor \"spec\", such as an alarm, goes to the events\ntopic, where it can fire triggers.",
+		Args: cobra.ExactArgs(1),
+	}, func([]string) (command.Command, error) { return command.Parse(message) })
+	sendAsCommand := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if message, err = a.readMessage(args[0]); err != nil {
+			return err
 		}
-		return command.Parse(message)
-	})
+		switch {
+		case topic == "" && !isEvent(message):
+			return sendAsCommand(cmd, args)
+		case topic != "" && a.dir == "":
+			return usageError("--topic needs --dir: on a deployed stack, publish to that topic itself")
+		case cmd.Flags().Changed("wait"):
+			return usageError("--wait follows a command, and this message is not one")
+		}
+		return a.with(cmd.Context(), func(s *site) error { return a.sendEvent(cmd.Context(), s, cmp.Or(topic, "events"), message) })
+	}
+	cmd.Flags().StringVar(&topic, "topic", "", "with --dir, send it as if on the topic of this `name` (default: events)")
+	return cmd
 }
 
 func (a *app) readMessage(path string) ([]byte, error) {
@@ -27,4 +49,30 @@ func (a *app) readMessage(path string) ([]byte, error) {
 		return io.ReadAll(io.LimitReader(a.In, command.MaxBytes+1))
 	}
 	return readAtMost(path, command.MaxBytes+1)
+}
+
+func isEvent(message []byte) bool {
+	var fields struct{ Action, Spec json.RawMessage }
+	return json.Unmarshal(bytes.TrimPrefix(message, []byte("\ufeff")), &fields) == nil && fields.Action == nil && fields.Spec == nil
+}
+
+func (a *app) sendEvent(ctx context.Context, s *site, topic string, message []byte) error {
+	if s.publish != nil {
+		err := s.publish(ctx, aws.EnvEventsTopic, message)
+		if err == nil {
+			a.out.printf("Published to the events topic.")
+		}
+		return err
+	}
+	reply, err := handler.Trigger{Desk: s.desk}.Hear(ctx, topic, message)
+	for _, refusal := range reply.Refused {
+		err = errors.Join(err, errors.New(refusal.Reason))
+	}
+	for _, name := range reply.Accepted {
+		a.out.printf("%s: message recorded", name)
+	}
+	if err == nil && len(reply.Accepted) == 0 {
+		a.out.printf("The message is not a command, and no spec takes it as new on the topic %q.", topic)
+	}
+	return err
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/config"
 
-	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine"
 	"github.com/specdrop/specdrop/shared/intake"
 	"github.com/specdrop/specdrop/shared/platform"
@@ -28,8 +26,8 @@ type site struct {
 	folder  *local.Platform  // nil for the deployed stack
 	sandbox *sandbox.Sandbox // nil for real clouds
 	desk    *intake.Desk
-	// publish sends a command through the deployed stack's topics.
-	publish func(context.Context, command.Command) error
+	// publish sends to the deployed stack's topic that a setting names. It is nil for a folder.
+	publish func(ctx context.Context, setting string, message []byte) error
 }
 
 // declarations is a catalog for commands that call no cloud.
@@ -85,19 +83,11 @@ func (a *app) openStack(ctx context.Context) (*site, error) {
 		return nil, err
 	}
 	s := &site{Engine: a.newEngine(services, provider.FromEnv(a.Getenv, services.Secrets)), desk: intake.New(services)}
-	s.publish = func(ctx context.Context, c command.Command) error {
-		setting, topic := aws.EnvCommandTopic, settings.CommandTopic
-		if c.Action.Needs() == command.Approver {
-			setting, topic = aws.EnvApprovalTopic, settings.ApprovalTopic
-		}
+	s.publish = func(ctx context.Context, setting string, message []byte) error {
 		if err := settings.Require(setting); err != nil {
 			return err
 		}
-		message, err := json.Marshal(c)
-		if err != nil {
-			return err
-		}
-		return aws.Publish(ctx, cfg, topic, string(message))
+		return aws.Publish(ctx, cfg, a.Getenv(setting), string(message))
 	}
 	return s, nil
 }

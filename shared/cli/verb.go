@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/intake"
+	"github.com/specdrop/specdrop/shared/platform/aws"
 	"github.com/specdrop/specdrop/shared/platform/local"
 	"github.com/specdrop/specdrop/shared/runner"
 	"github.com/specdrop/specdrop/shared/status"
@@ -61,8 +63,16 @@ func (s *site) submit(ctx context.Context, c command.Command) ([]intake.Receipt,
 	if err == nil {
 		names, err = c.Specs(names)
 	}
+	if err != nil {
+		return nil, err
+	}
+	topic := aws.EnvCommandTopic
+	if c.Action.Needs() == command.Approver {
+		topic = aws.EnvApprovalTopic
+	}
+	message, err := json.Marshal(c)
 	if err == nil {
-		err = s.publish(ctx, c)
+		err = s.publish(ctx, topic, message)
 	}
 	if err != nil {
 		return nil, err

@@ -94,7 +94,7 @@ func (p *pass) setWakeUp(ctx context.Context) error {
 	case scheduler == nil || !next.IsZero() && !next.After(time.Now()):
 		p.alarm.idleUntil(next)
 		return nil
-	case next.Equal(p.head.WakeAt):
+	case next.Equal(p.head.WakeAt) && (next.IsZero() || !p.sweep): // A sweep mends one that has gone.
 		return nil
 	case next.IsZero():
 		err = scheduler.Remove(ctx, p.state.Name)
