@@ -33,6 +33,9 @@ linters:
     misspell:
       ignore-rules: [cancelled, cancelling]
   exclusions:
+    rules:
+      - path: _test\.go # A helper's argument says what a test is about, even if it is always the same.
+        linters: [unparam]
     presets:
       - comments # A name that explains itself needs no comment.
       - std-error-handling # Close and Fprint errors leave nothing to do.

@@ -132,7 +132,11 @@ func (a *app) followOne(ctx context.Context, s *site, r intake.Receipt) (code in
 		if err != nil || current.Sequence < outcome.Sequence {
 			return false, err
 		}
-		current = aboutRevision(current, outcome.Revision)
+		revision := outcome.Revision
+		if command.Action(outcome.Command.Action) == command.Rollback && current.Revision != revision && current.InForce != nil {
+			revision = current.InForce.Revision // A newer revision hides the one that is rolled back.
+		}
+		current = aboutRevision(current, revision)
 		if line := headline(current); line != shown {
 			a.out.printf("%s", line)
 			shown = line

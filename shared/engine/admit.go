@@ -15,6 +15,11 @@ import (
 // admit puts the next revision in force, and marks the records that it has work for.
 func (p *pass) admit(ctx context.Context, s *spec.Spec, pl *plan) error {
 	p.freshStart()
+	for _, r := range p.state.Records() {
+		if r.Roll != nil && !r.Roll.HealthyAt.IsZero() && !p.head.InForce.Open() {
+			r.Roll.HealthyAt = time.Now() // Nobody has watched its alarms since the last revision ended.
+		}
+	}
 	for _, r := range pl.spare {
 		r.Spare = true
 	}
@@ -77,6 +82,6 @@ func (p *pass) freshStart() {
 	}
 	clear(p.parked)
 	if !p.paused() {
-		p.head.ScheduledTo = time.Now() // The new schedules hold from their next due time.
+		p.head.ScheduledTo = p.began // The new schedules hold from their next due time.
 	}
 }

@@ -77,6 +77,13 @@ func decideHandover(h *holdings, w *want, f facts) verdict {
 	return v
 }
 
+// guardAdopted keeps the `approval: never` of an earlier revision from reaching an object that it never had.
+func guardAdopted(revision *state.Revision, s *spec.Spec, v verdict) {
+	if v.adoption != nil && s.Policy.Approval != spec.ApprovalNever {
+		revision.Unguarded = false
+	}
+}
+
 // known drops what cannot be stored.
 func known(values resource.Values) resource.Values {
 	kept := resource.Values{}
@@ -107,6 +114,11 @@ func (p *pass) attach(w *want) {
 	r := w.record
 	importing, before := w.importing(), r.Options
 	r.Options, r.Spare = w.options, false
+	if w.restoring { // A rollback lowers no guard.
+		for _, other := range append(p.state.RecordsOf(w.key), &state.Record{Options: before}) {
+			r.Protect, r.Retain = r.Protect || other.Protect, r.Retain || other.Retain
+		}
+	}
 	if importing {
 		r.Import = "" // It counts as done only once there is an object.
 	}
@@ -115,7 +127,7 @@ func (p *pass) attach(w *want) {
 	p.state.Place(r, w.key)
 	for _, other := range p.state.RecordsOf(w.key) {
 		if other != r {
-			other.Spare = true
+			other.Spare, other.Sizing.Target, other.Sizing.Doing = true, nil, nil
 			p.state.Touch(other)
 		}
 	}

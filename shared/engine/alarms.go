@@ -89,7 +89,7 @@ func (r *run) watchAlarms(ctx context.Context) {
 func (r *run) baked(w *want) bool {
 	record, roll := w.record, w.record.Roll
 	if roll == nil || roll.HealthyAt.IsZero() {
-		return roll == nil
+		return roll == nil && !record.Unproven
 	}
 	r.state.Touch(record)
 	end, look := roll.HealthyAt.Add(w.options.Bake), time.Now().Add(alarmPoll)
@@ -104,7 +104,7 @@ func (r *run) baked(w *want) bool {
 		}
 		r.park(record, end)
 	default:
-		record.Roll = nil
+		record.Roll, record.Unproven = nil, false // A healthy roll is proof enough.
 	}
 	return record.Roll == nil
 }

@@ -176,10 +176,10 @@ func retry(head *state.Head) (*state.Revision, error) {
 	if newest == nil || !slices.Contains([]status.Phase{status.Failed, status.RolledBack, status.Cancelled}, newest.Phase) {
 		return nil, errors.New("the newest revision has not failed")
 	}
-	// It goes through the gate again, since the clouds may have moved on. An override does not carry over.
+	// It goes through the gate again, since the clouds may have moved on. No approval or override carries over.
 	head.Next = &state.Revision{
 		Number: newest.Number, Snapshot: newest.Snapshot, Source: newest.Source, Cause: newest.Cause, Standing: planning,
-		Granted: newest.Granted, Unguarded: newest.Unguarded, Reruns: newest.Reruns + 1,
+		Reruns: newest.Reruns + 1,
 	}
 	head.Failures = slices.DeleteFunc(head.Failures, func(f state.Failure) bool { return f.Snapshot == newest.Snapshot })
 	return head.Next, nil

@@ -74,11 +74,11 @@ func (r *run) failRevision(message string) {
 		return
 	}
 	r.noteFailedContent(revision)
-	// With nothing updated, or only a last delete failing, there is nothing to undo.
-	records := r.state.Records()
-	updated := slices.ContainsFunc(records, func(record *state.Record) bool { return record.UpdatedBy == revision.Number })
+	// With nothing updated since the last ready revision, or only a last delete failing, there is nothing to undo.
+	records, point := r.state.Records(), r.restorePoint(0)
+	updated := point != nil && slices.ContainsFunc(records, func(record *state.Record) bool { return record.UpdatedBy > point.Number })
 	harmed := slices.ContainsFunc(records, func(record *state.Record) bool { return hasFailed(record) && !record.Spare })
-	if point := r.restorePoint(0); point != nil && updated && harmed && r.spec.Policy.OnFailure == spec.OnFailureRollback {
+	if updated && harmed && r.spec.Policy.OnFailure == spec.OnFailureRollback {
 		r.rollBack(*point, message)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
 )
@@ -20,6 +21,10 @@ func (r *run) converge(ctx context.Context, h *holdings, wants []*want, limit in
 		}
 		if w.converged() {
 			r.attach(w)
+			if server, ok := w.kind.(resource.Server); ok && w.record.Roll == nil {
+				steps = append(steps, warmUpStep(w.record, server))
+				continue
+			}
 			w.record.Roll.IgnoreAlarms = r.ignoresAlarms()
 			steps = append(steps, r.startRollSteps(w.record, w.kind)...)
 			continue
@@ -44,6 +49,7 @@ func (r *run) act(ctx context.Context, h *holdings, w *want, v verdict) ([]step,
 		return nil, nil
 	}
 	v = r.restrict(ctx, w, v)
+	guardAdopted(r.revision, r.spec, v)
 	missing := lacking(r.revision, v.permits)
 	if v.adoption != nil && len(missing) == 0 && v.action != refuse && v.action != awaitReads {
 		r.adopt(w, v.adoption)
@@ -65,7 +71,7 @@ func (r *run) act(ctx context.Context, h *holdings, w *want, v verdict) ([]step,
 		r.park(record, v.until)
 	case v.action == awaitOwner:
 		r.wait(record, status.ForOwner, ownedBy(v.claim))
-		return nil, r.queueFor(ctx, v.claim)
+		return nil, r.queueFor(ctx, v)
 	case v.update.Live.Busy:
 		record.Note = "waits for an operation that is under way"
 		r.later(record, nextPoll(record.StartedAt))
@@ -113,6 +119,9 @@ func (r *run) needApproval(record *state.Record, tokens []string, changes []stat
 func (r *run) writeSteps(h *holdings, w *want, v verdict) []step {
 	if v.inherited != nil {
 		w.record.Inherited = v.inherited
+	}
+	if _, serves := w.kind.(resource.Server); serves && len(v.destroyed) > 0 {
+		w.record.Unproven = true
 	}
 	switch v.action {
 	case create:

@@ -41,6 +41,7 @@ type verdict struct {
 	vanished  bool
 	permits   []permit
 	claim     state.Claim
+	waiter    state.Waiter
 	until     time.Time
 	err       error
 }
@@ -61,11 +62,13 @@ func decide(h *holdings, w *want, f facts) verdict {
 	case w.get != "":
 		return decideBorrowing(w, f)
 	case f.claim.Spec != "" && (f.offered == nil || w.exists()):
-		return verdict{action: awaitOwner, claim: f.claim}
+		return verdict{action: awaitOwner, waiter: state.Waiter{Address: f.claim.Address, NeedsItFree: w.exists()}, claim: f.claim}
 	case f.offered != nil || w.importing():
 		v = decideAdoption(h, w, f)
 	case f.live != nil:
 		v = decideUpdate(h, w, w.record, f)
+	case w.spent() && w.decl.Same(w.desired, w.record.Applied):
+		v.update = resource.Update{Ref: w.record.Ref(), Previous: w.record.Previous(), Live: resource.Live{Properties: w.record.Applied}}
 	case w.exists() && f.now.Before(w.record.WrittenAt.Add(readLag)):
 		return verdict{action: awaitReads, until: w.record.WrittenAt.Add(readLag)}
 	default:

@@ -49,7 +49,14 @@ func (r *run) deleteSteps(h *holdings, doomed []*state.Record) []step {
 }
 
 func unneeded(h *holdings, doomed []*state.Record) []*state.Record {
-	neededKeys, parents := map[string]bool{}, map[state.Address]bool{}
+	neededKeys, parents, going := map[string]bool{}, map[state.Address]bool{}, map[state.Address]bool{}
+	for _, record := range doomed {
+		going[state.Address{Type: record.Type, Place: record.Place, Name: record.ID}] = true
+	}
+	doomed = slices.DeleteFunc(slices.Clone(doomed), func(record *state.Record) bool {
+		kind, ok := h.catalog.Kind(record.Type)
+		return ok && kind.Declaration().OutlivesParent && going[h.parentOf(record)]
+	})
 	for _, record := range doomed {
 		parents[h.parentOf(record)] = true
 		for _, key := range record.DependsOn {

@@ -60,7 +60,7 @@ func (p *pass) findDrift(ctx context.Context) (drifted []*state.Record, err erro
 		return nil, err
 	}
 	wants = slices.DeleteFunc(wants, func(w *want) bool {
-		return !w.exists() || time.Since(w.record.WrittenAt) < readLag
+		return !w.exists() || w.spent() || time.Since(w.record.WrittenAt) < readLag
 	})
 	for _, w := range wants {
 		p.observer.wantID(w.record.Address, w.record.ID)

@@ -93,7 +93,7 @@ func (p *pass) examine(ctx context.Context, h *holdings, w *want) (facts, error)
 		}
 	}
 	if f.err != nil || f.live == nil && !w.located() {
-		return f, nil
+		return f, nil //nolint:nilerr // A cloud's error is one of the facts.
 	}
 	if f.live == nil && !w.decl.Virtual {
 		p.observer.wantName(address)

@@ -67,6 +67,27 @@ func followOperation(ctx context.Context, record *state.Record, follower resourc
 	return outcome{}, resource.Refuse(fmt.Errorf("the %s failed: %s", op.Verb, progress.Message))
 }
 
+// warmUpStep waits for a replacement's instances. It then bakes, as new instances do after a roll.
+func warmUpStep(record *state.Record, server resource.Server) step {
+	return step{record: record, call: func(ctx context.Context) (outcome, error) {
+		progress, err := server.Serving(ctx, record.Ref())
+		switch {
+		case err != nil:
+			return outcome{}, patiently(err, record.WrittenAt)
+		case progress.State == resource.Running:
+			record.Note = "waits for the replacement to serve: " + progress.Message
+			return outcome{again: nextPoll(record.StartedAt)}, nil
+		case progress.State != resource.Succeeded:
+			return outcome{}, resource.Refuse(fmt.Errorf("the replacement does not serve: %s", progress.Message))
+		}
+		record.Unproven, record.Note = false, ""
+		if record.Bake > 0 {
+			record.Roll = &state.Roll{HealthyAt: time.Now(), Percent: 100}
+		}
+		return outcome{}, nil
+	}}
+}
+
 // recoverCreates finds out what became of creates whose reply was never saved.
 func (r *run) recoverCreates(ctx context.Context) {
 	unanswered := slices.DeleteFunc(r.state.Records(), func(record *state.Record) bool {

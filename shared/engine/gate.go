@@ -72,13 +72,16 @@ func (p *pass) awaitOverride(next *state.Revision, plan status.Plan, standing st
 
 func (p *pass) planRevision(ctx context.Context, revision *state.Revision, s *spec.Spec) (*plan, error) {
 	guards := p.head.Guards
-	revision.Unguarded = revision.Unguarded || guards != nil && spec.Approval(guards.Approval) == spec.ApprovalNever
+	revision.Unguarded = guards != nil && spec.Approval(guards.Approval) == spec.ApprovalNever
 	if err := p.reveal(ctx, s); err != nil {
 		return nil, err
 	}
 	pl, err := p.plan(ctx, s)
 	if err != nil {
 		return nil, err
+	}
+	for _, entry := range pl.entries {
+		guardAdopted(revision, s, entry.verdict)
 	}
 	pl.addPolicy(guards, guardsOf(s), revision.DeletesSpec())
 	p.redact(&pl.Plan)
@@ -137,13 +140,23 @@ func (p *pass) offerSpare(s *spec.Spec, pl *plan) {
 	}
 }
 
-func (p *pass) awaitOwners(ctx context.Context, next *state.Revision, claims []state.Claim) error {
+// withdrawOffers is for when the revision that gave objects up will not run. The gate offers them again if the next does too.
+func (p *pass) withdrawOffers() {
+	for _, r := range p.state.Records() {
+		if r.Offer != nil {
+			r.Offer = nil
+			p.state.Touch(r)
+		}
+	}
+}
+
+func (p *pass) awaitOwners(ctx context.Context, next *state.Revision, waits []verdict) error {
 	var messages []string
-	for _, claim := range claims {
-		if err := p.queueFor(ctx, claim); err != nil {
+	for _, v := range waits {
+		if err := p.queueFor(ctx, v); err != nil {
 			return err
 		}
-		messages = append(messages, ownedBy(claim))
+		messages = append(messages, ownedBy(v.claim))
 	}
 	next.Standing = status.Standing{Phase: status.Waiting, Reason: status.ForOwner, Message: summarize(messages)}
 	p.alarm.idleUntil(time.Now().Add(platform.MaxDelay))

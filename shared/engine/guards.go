@@ -14,6 +14,9 @@ import (
 
 func guardsOf(s *spec.Spec) *state.Guards {
 	guards := &state.Guards{Approval: string(s.Policy.Approval)}
+	if automation := s.Automation(); automation != nil {
+		guards.Automation = state.Digest(automation)
+	}
 	for _, w := range s.Policy.Freeze {
 		guards.Freeze = append(guards.Freeze, state.Window{Cron: w.Cron, Duration: w.Duration, TimeZone: w.TimeZone})
 	}

@@ -10,8 +10,10 @@ import (
 )
 
 // queueFor asks an owner to wake this spec when it lets go of an address.
-func (p *pass) queueFor(ctx context.Context, claim state.Claim) error {
-	fresh, err := p.store.AddWaiter(ctx, claim.Spec, state.Waiter{Spec: p.state.Name, Address: claim.Address})
+func (p *pass) queueFor(ctx context.Context, v verdict) error {
+	claim, waiter := v.claim, v.waiter
+	waiter.Spec = p.state.Name
+	fresh, err := p.store.AddWaiter(ctx, claim.Spec, waiter)
 	if !fresh {
 		return err
 	}
@@ -35,7 +37,7 @@ func (p *pass) wakeNeighbours(ctx context.Context) error {
 		return err
 	}
 	served := slices.DeleteFunc(slices.Clone(p.state.Waiters), func(w state.Waiter) bool {
-		return p.state.Owns(w.Address) && !offered[w.Address]
+		return p.state.Owns(w.Address) && (w.NeedsItFree || !offered[w.Address])
 	})
 	for _, waiter := range served {
 		names = append(names, waiter.Spec)

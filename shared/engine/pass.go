@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
@@ -22,14 +23,17 @@ type pass struct {
 	caller   *caller
 	observer *observer
 	alarm    alarm
-	sweep    bool
+	// began is the instant up to which this pass applies schedules.
+	began time.Time
+	sweep bool
 	// hashKey is read when a looked-up secret first needs it.
 	hashKey []byte
 
 	snapshots map[string]*spec.Spec
-	revealed  map[*spec.Spec]bool
-	claims    map[state.Address]state.Claim
-	owners    map[string]*state.Spec
+	// revealed holds, for each spec whose secrets were asked for, the passing fault that kept some away.
+	revealed map[*spec.Spec]error
+	claims   map[state.Address]state.Claim
+	owners   map[string]*state.Spec
 	// parked are the records that can do no more in this pass.
 	parked map[*state.Record]bool
 	// moved is set when a round changes something without a step.
@@ -45,10 +49,10 @@ func (e *Engine) newPass(ctx context.Context, name string, lease *state.Lease, b
 	}
 	caller := newCaller(e.store, budget)
 	p := &pass{
-		Engine: e, state: loaded, head: &loaded.Head, lease: lease, budget: budget,
+		Engine: e, state: loaded, head: &loaded.Head, lease: lease, budget: budget, began: time.Now(),
 		caller: caller, observer: newObserver(caller, e.Catalog),
 		snapshots: map[string]*spec.Spec{"": {Policy: spec.Policy{Approval: spec.ApprovalDestructive}}},
-		revealed:  map[*spec.Spec]bool{},
+		revealed:  map[*spec.Spec]error{},
 		claims:    map[state.Address]state.Claim{},
 		owners:    map[string]*state.Spec{},
 		parked:    map[*state.Record]bool{},

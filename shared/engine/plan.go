@@ -25,7 +25,7 @@ type plan struct {
 	// What keeps the plan from being complete.
 	refusals   []error
 	fault      error // one that may pass
-	owners     []state.Claim
+	owners     []verdict
 	staleUntil time.Time
 }
 
@@ -172,7 +172,7 @@ func (pl *plan) add(e planEntry) bool {
 	case refuse:
 		pl.block(e.key, e.err)
 	case awaitOwner:
-		pl.owners = append(pl.owners, e.claim)
+		pl.owners = append(pl.owners, e.verdict)
 	case awaitReads:
 		pl.staleUntil = later(pl.staleUntil, e.until)
 	case borrow:
@@ -234,6 +234,9 @@ func (pl *plan) addPolicy(before, after *state.Guards, deletesSpec bool) {
 	for _, why := range lowered(before, after) {
 		pl.permits = append(pl.permits, permit{token: why})
 		pl.Changes = append(pl.Changes, status.Change{Action: status.Weaken, Reason: why, Destructive: true})
+	}
+	if after.Automation != cmp.Or(before, &state.Guards{}).Automation {
+		pl.Changes = append(pl.Changes, status.Change{Action: status.Update, Reason: "schedules or triggers change"})
 	}
 	if (approvesAll(before) || approvesAll(after)) && len(pl.Changes) > 0 {
 		pl.permits = append(pl.permits, permit{token: "apply", always: true})

@@ -54,8 +54,8 @@ func (e *Engine) Preview(ctx context.Context, name string, input spec.Input) (Pr
 		return Preview{}, errors.New(p.explainAll(pl.refusals))
 	}
 	preview := Preview{Plan: pl.Plan, NeedsApproval: len(lacking(revision, pl.permits)) > 0}
-	for _, claim := range pl.owners {
-		preview.Waits = append(preview.Waits, ownedBy(claim))
+	for _, v := range pl.owners {
+		preview.Waits = append(preview.Waits, ownedBy(v.claim))
 	}
 	if hold := p.hold(revision); hold != nil {
 		preview.Waits = append(preview.Waits, hold.Message)

@@ -37,6 +37,9 @@ func (p *pass) askRollback(to int) (*state.Revision, error) {
 	case point.Number == inForce.Number && inForce.Phase == status.Ready:
 		return nil, fmt.Errorf("revision %d is in force already", to)
 	}
+	if p.head.Next.Open() { // It was written before the trouble was seen, and may bring it back.
+		p.cancelNext("a rollback was asked for before it started")
+	}
 	p.stopEverything(state.Halt{To: point.Number}, "a rollback was asked for")
 	if inForce.Restored && p.head.Undone != nil {
 		return p.head.Undone, nil
@@ -56,10 +59,15 @@ func (p *pass) askCancel() (*state.Revision, error) {
 		p.stopEverything(state.Halt{}, "it was cancelled")
 		return head.InForce, nil
 	case head.Next.Open():
-		head.Next.Standing, head.Next.Plan = status.Standing{Phase: status.Cancelled, Message: "cancelled before it started"}, nil
+		p.cancelNext("cancelled before it started")
 		return nil, nil
 	}
 	return nil, errors.New("nothing is under way")
+}
+
+func (p *pass) cancelNext(why string) {
+	p.head.Next.Standing, p.head.Next.Plan = status.Standing{Phase: status.Cancelled, Message: why}, nil
+	p.withdrawOffers()
 }
 
 func (p *pass) stopEverything(halt state.Halt, why string) {
@@ -68,9 +76,7 @@ func (p *pass) stopEverything(halt state.Halt, why string) {
 		p.head.Errand.Cancelled = true
 	}
 	p.stopRolls(why)
-	if p.head.InForce.Open() {
-		p.stand(status.Applying, "", "stopping what is rolling: "+why)
-	}
+	p.stand(status.Applying, "", "stopping what is rolling: "+why)
 }
 
 func (p *pass) stopRolls(why string) {
@@ -119,6 +125,7 @@ func (p *pass) rollBack(point state.RestorePoint, why string) {
 	head.Ready = slices.DeleteFunc(head.Ready, func(other state.RestorePoint) bool { return other.Number > point.Number })
 	head.InForce = &state.Revision{Number: point.Number, Snapshot: point.Snapshot, Source: point.Source, Restored: true, Pinned: point.Pinned}
 	p.freshStart()
+	p.withdrawOffers()
 	for _, r := range p.state.Records() {
 		r.Unsettled = r.Real() || r.Borrowed != ""
 	}
@@ -139,9 +146,6 @@ func (r *run) temper(w *want) {
 		if p.Has(resource.Size) {
 			w.ignored = append(slices.Clip(w.ignored), p.Name)
 		}
-	}
-	for _, record := range records {
-		w.options.Protect, w.options.Retain = w.options.Protect || record.Protect, w.options.Retain || record.Retain
 	}
 	if r.revision.RollingBack() {
 		w.options.Bake, w.options.Alarms = 0, nil

@@ -147,6 +147,11 @@ func (p *pass) sendSizes(ctx context.Context, jobs []*sizeJob) error {
 			return err
 		})
 	})
+	if slices.ContainsFunc(jobs, func(job *sizeJob) bool { return job.err != nil }) {
+		if _, err := p.wantsInForce(ctx); err != nil { // That tells which secrets to keep out of the message.
+			return err
+		}
+	}
 	for _, job := range jobs {
 		p.noteSized(job)
 	}

@@ -35,13 +35,17 @@ func (p *pass) runSchedules(ctx context.Context) error {
 	if err != nil || p.paused() { // What a pause held runs at its end, as after an outage.
 		return err
 	}
-	now := time.Now()
+	now := p.began
 	due := dueEntries(s, p.head.ScheduledTo, now)
 	for _, entry := range due {
 		request := state.Request{Command: entry.Command, Origin: "schedule " + entry.name, Scheduled: true}
 		request.ID = intake.OwnID("schedule", entry.name, timeText(entry.at))
 		if !entry.at.After(p.head.Skips[entry.name]) {
 			request.Refusal = "it is skipped"
+		} else if slices.ContainsFunc(p.state.Commands, func(c state.PendingCommand) bool {
+			return c.Origin == request.Origin && c.Action == command.Roll && isErrand(c)
+		}) {
+			request.Refusal = "its last roll has not ended"
 		}
 		if err := p.state.AddCommand(ctx, request, entry.at); err != nil {
 			return err

@@ -15,13 +15,26 @@ import (
 	"github.com/specdrop/specdrop/shared/state"
 )
 
+// lookUpError may pass. It holds up what needs the look-up, and nothing else of the spec.
+type lookUpError struct{ error }
+
+func (p *pass) readLookUp(ctx context.Context, l platform.LookUp) (platform.Found, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout/3)
+	defer cancel()
+	found, err := p.Platform.LookUps.Read(ctx, l)
+	if err != nil && !errors.Is(err, platform.ErrNotFound) && !errors.Is(err, platform.ErrDenied) {
+		err = lookUpError{fmt.Errorf("looking up %q: %w", l.Name, err)}
+	}
+	return found, err
+}
+
 // lookUp answers from what earlier revisions found where it can, and notes every answer in used.
 func (p *pass) lookUp(ctx context.Context, used map[string]state.LookedUp) func(platform.LookUp) (spec.LookedUp, error) {
 	return func(l platform.LookUp) (spec.LookedUp, error) {
 		arguments := fmt.Sprintf("%s %q %q %q %q", l.Source, l.Name, l.Region, l.Version, l.Stage)
 		answer, known := p.head.LookUps[arguments]
 		if !known {
-			found, err := p.Platform.LookUps.Read(ctx, l)
+			found, err := p.readLookUp(ctx, l)
 			if err != nil {
 				return spec.LookedUp{}, err
 			}
@@ -40,21 +53,23 @@ func (p *pass) lookUp(ctx context.Context, used map[string]state.LookedUp) func(
 
 // reveal fetches the very versions that the spec was read with. One that has gone fails only the resources that use it.
 func (p *pass) reveal(ctx context.Context, s *spec.Spec) error {
-	if p.revealed[s] {
+	if _, tried := p.revealed[s]; tried {
 		return nil
 	}
+	p.revealed[s] = nil
 	for _, l := range s.SecretLookUps() {
 		if err := p.loadHashKey(ctx); err != nil {
 			return err
 		}
-		switch found, err := p.Platform.LookUps.Read(ctx, l); {
-		case err == nil:
+		found, err := p.readLookUp(ctx, l)
+		if _, passing := errors.AsType[lookUpError](err); passing {
+			p.revealed[s] = err
+			break
+		}
+		if err == nil {
 			s.Reveal(l, found.Value)
-		case !errors.Is(err, platform.ErrNotFound) && !errors.Is(err, platform.ErrDenied):
-			return err
 		}
 	}
-	p.revealed[s] = true
 	return nil
 }
 

@@ -104,7 +104,7 @@ func standingOf(r *state.Record) status.Standing {
 		return status.Standing{Phase: status.Pending, Message: "the revision in force has no use for it"}
 	case r.Roll != nil:
 		return status.Standing{Phase: status.Pending, Message: "owes a roll"}
-	case r.Unsettled || r.ID == "" && r.Borrowed == "":
+	case r.Unsettled || r.Unproven || r.ID == "" && r.Borrowed == "":
 		return status.Standing{Phase: status.Pending}
 	}
 	if len(r.Unmended) > 0 {

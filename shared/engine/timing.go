@@ -61,6 +61,9 @@ func nextPoll(since time.Time) time.Time {
 
 // backOff counts one more passing fault. The delay doubles from a second to a minute, with jitter.
 func backOff(b state.Backoff, now time.Time) state.Backoff {
+	if now.Sub(b.NotBefore) > 10*time.Minute { // Nothing was tried for a while, so this is a new run of faults.
+		b = state.Backoff{}
+	}
 	delay := min(time.Second<<min(b.Attempts, 6), time.Minute)
 	return state.Backoff{
 		Attempts:  b.Attempts + 1,
@@ -74,10 +77,10 @@ func timeout(r *state.Record) time.Duration {
 	switch {
 	case r.Spare:
 		return cmp.Or(r.DeleteTimeout, defaultTimeout)
-	case r.ID == "" || r.Operation != nil && r.Operation.Verb == resource.Creating:
+	case r.ID == "" || r.Unproven && r.Roll == nil || r.Operation != nil && r.Operation.Verb == resource.Creating:
 		return cmp.Or(r.CreateTimeout, defaultTimeout)
 	case r.Roll.Running() || r.Roll != nil && !r.Unsettled && r.Operation == nil:
-		return cmp.Or(r.UpdateTimeout, defaultRollTimeout)
+		return cmp.Or(r.UpdateTimeout, r.RollTimeout, defaultRollTimeout)
 	}
 	return cmp.Or(r.UpdateTimeout, defaultTimeout)
 }

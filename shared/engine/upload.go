@@ -127,6 +127,9 @@ func rejectionFor(err error) *state.Rejection {
 		message := shorten(missing.Error(), maxMessage)
 		return &state.Rejection{Standing: status.Standing{Phase: status.Waiting, Reason: status.ForFile, Message: message}}
 	}
+	if _, ok := errors.AsType[lookUpError](err); ok {
+		return &state.Rejection{Standing: status.Standing{Phase: status.Waiting, Reason: status.ForLookUp, Message: shorten(err.Error(), maxMessage)}}
+	}
 	faults, ok := errors.AsType[spec.Errors](err)
 	if !ok {
 		return nil
@@ -146,8 +149,14 @@ func (p *pass) reject(source status.Source, rejection *state.Rejection) {
 	if head.Next != nil && head.Next.DeletesSpec() {
 		p.supersede(head.Next, "the file is back") // Its plan must not be approved now.
 		head.Next = nil
+		p.withdrawOffers()
 	}
-	if head.Rejected == nil || head.Rejected.Standing != rejection.Standing || head.Source != source {
+	repeated := head.Rejected != nil && head.Rejected.Standing == rejection.Standing
+	if rejection.Reason == status.ForLookUp { // Its message may differ at each try.
+		repeated = head.Rejected != nil && head.Rejected.Reason == rejection.Reason
+		p.alarm.idleUntil(time.Now().Add(idlePoll))
+	}
+	if !repeated || head.Source != source {
 		p.emit(status.Event{Phase: rejection.Phase, Reason: rejection.Reason, Message: rejection.Message, Source: source})
 	}
 	head.Source, head.Rejected = source, rejection
@@ -181,6 +190,7 @@ func (p *pass) noteContent(source status.Source, snapshot string) {
 		return
 	}
 	head.Revisions++
+	p.withdrawOffers()
 	p.supersede(head.Next, fmt.Sprintf("revision %d came before it started", head.Revisions))
 	head.Next = &state.Revision{Number: head.Revisions, Snapshot: snapshot, Source: source, Standing: planning}
 	if i := slices.IndexFunc(head.Failures, func(f state.Failure) bool { return f.Snapshot == snapshot }); i >= 0 {

@@ -40,6 +40,9 @@ func (p *pass) resolve(ctx context.Context, s *spec.Spec, key string, lookup spe
 	}
 	decl := kind.Declaration()
 	written, err := s.Resolve(key, decl, lookup)
+	if fault := p.revealed[s]; err != nil && fault != nil {
+		return nil, resource.Postpone(fault, 0)
+	}
 	if err != nil {
 		return nil, resource.Refuse(err)
 	}
@@ -75,7 +78,7 @@ func optionsOf(s *spec.Spec, key string, decl *resource.Declaration, written res
 		Import: options.Import, Bake: options.Rollout.Bake,
 		CreateTimeout: options.Timeouts.Create, UpdateTimeout: options.Timeouts.Update, DeleteTimeout: options.Timeouts.Delete,
 		Secrets: propertiesThat(s.IsSecret), Sealed: propertiesThat(s.UsesSecretLookUp),
-		Sizes: known(only(written, decl.Sizes.Names())), Alarms: options.Rollout.Alarms,
+		Sizes: known(only(written, decl.Sizes.Names())), Alarms: options.Rollout.Alarms, RollTimeout: decl.RollTimeout,
 	}
 }
 
@@ -117,6 +120,11 @@ func fixedKnown(decl *resource.Declaration, values resource.Values) bool {
 
 func (w *want) exists() bool { return w.record != nil && w.record.ID != "" }
 
+// spent reports whether it is right for the object to have gone.
+func (w *want) spent() bool {
+	return w.exists() && w.decl.Spent != nil && w.decl.Spent(w.record.Applied)
+}
+
 // exposed is what references to the resource see.
 func (w *want) exposed(id string, outputs resource.Values) resource.Values {
 	values := resource.Values{}
@@ -126,6 +134,9 @@ func (w *want) exposed(id string, outputs resource.Values) resource.Values {
 		}
 	}
 	values = values.With(outputs).With(w.desired)
+	if w.record != nil && len(w.ignored) > 0 { // ignoreChanges can keep a secret that the spec no longer knows for one.
+		values = withPaths(values, w.record.Secrets, w.written)
+	}
 	if id != "" {
 		values["id"] = id
 	}

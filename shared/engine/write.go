@@ -58,7 +58,7 @@ func updateStep(w *want, u resource.Update, revision int) step {
 	earlierRoll, earlierRevision := record.Roll, record.UpdatedBy
 	record.UpdatedBy, record.Sizing.SentAt = revision, time.Time{}
 	tried := slices.DeleteFunc(slices.Clone(record.Tried), func(v resource.Values) bool { return w.decl.Same(v, w.desired) })
-	record.Tried = append(tried[max(0, len(tried)-maxTried+1):], w.desired)
+	record.Tried = slices.Concat(tried[max(0, len(tried)-maxTried+1):], []resource.Values{w.desired})
 	record.Unsettled, record.Note = true, "updating"
 	if name := w.address().Name; name != record.Name {
 		record.Renaming = name

@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // Declaration is everything that specdrop knows about a type without calling its cloud.
@@ -35,6 +36,12 @@ type Declaration struct {
 	RollsOnCreate bool
 	// Virtual is set when the cloud has no object for the type: nothing to collide with, recover or destroy.
 	Virtual bool
+	// OutlivesParent is set for a part that its parent needs while being deleted, such as a termination hook.
+	OutlivesParent bool
+	// RollTimeout, if set, replaces the engine's default, for a service whose rolls may rightly take days.
+	RollTimeout time.Duration
+	// Spent, if set, reports that an object with these properties has done its work, so that the cloud may have removed it.
+	Spent func(properties Values) bool
 }
 
 // Sizes names the three Size properties that bound one another. All are empty for a type without a size.

@@ -119,6 +119,13 @@ type Operation struct {
 	StartedAt time.Time
 }
 
+// Server is a Kind whose object is of use only once it has healthy instances. What
+// such an object replaces is not deleted, and nothing builds on it, before it serves.
+type Server interface {
+	// Serving has Succeeded when the object has as many healthy instances as it wants.
+	Serving(ctx context.Context, ref Ref) (Progress, error)
+}
+
 // Switcher is a Follower whose object can be stopped and started again.
 type Switcher interface {
 	// Switch takes Stopping or Starting. It is safe to repeat, and succeeds if the object is in that state already.

@@ -113,3 +113,12 @@ func (d *decoder) trigger(form normalTrigger) *Trigger {
 	}
 	return t
 }
+
+// Automation is the normal form of the schedules and triggers alone, or nil if there are none.
+func (s *Spec) Automation() []byte {
+	if len(s.Schedules)+len(s.Triggers) == 0 {
+		return nil
+	}
+	data, _ := (&Spec{Schedules: s.Schedules, Triggers: s.Triggers}).Marshal() // They marshalled when they were read.
+	return data
+}

@@ -73,6 +73,8 @@ func (s *Spec) TakeOver(copied *Record, claim Claim, owner *Spec, offered *Recor
 type Waiter struct {
 	Spec    string  `json:"spec"`
 	Address Address `json:"address"`
+	// NeedsItFree is set when the waiter wants the name for an object of its own, so an offer is of no use.
+	NeedsItFree bool `json:"needsItFree,omitempty"`
 }
 
 func (w Waiter) key(owner string) platform.Key {

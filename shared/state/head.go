@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
@@ -68,6 +69,12 @@ type Head struct {
 // Newest is the revision that the newest valid upload made, or nil.
 func (h *Head) Newest() *Revision { return cmp.Or(h.Next, h.Undone, h.InForce) }
 
+func (h *Head) revisions() map[string]*Revision {
+	slots := map[string]*Revision{"inForce": h.InForce, "next": h.Next, "undone": h.Undone}
+	maps.DeleteFunc(slots, func(_ string, r *Revision) bool { return r == nil })
+	return slots
+}
+
 type Halt struct {
 	// To is the revision to roll back to, or 0 to cancel.
 	To int `json:"to,omitempty"`
@@ -76,6 +83,8 @@ type Halt struct {
 type Guards struct {
 	Approval string   `json:"approval"`
 	Freeze   []Window `json:"freeze,omitempty"`
+	// Automation is a digest of the schedules and triggers. They act on fleets, so a change to them is a change.
+	Automation string `json:"automation,omitempty"`
 }
 
 type Window struct {
@@ -131,7 +140,7 @@ type Revision struct {
 	Snapshot string        `json:"snapshot,omitempty"`
 	Source   status.Source `json:"source,omitzero"`
 	status.Standing
-	Plan *status.Plan `json:"plan,omitempty"`
+	Plan *status.Plan `json:"-"`
 	// Cause is the id of the command that made the revision, if no upload did.
 	Cause string `json:"cause,omitempty"`
 	// Undoing is why the revision is rolled back.

@@ -49,6 +49,8 @@ type Record struct {
 	Roll      *Roll      `json:"roll,omitempty"`
 	Order     *Order     `json:"order,omitempty"`
 	Sizing    Sizing     `json:"sizing,omitzero"`
+	// Unproven is set on a replacement until it has been seen to serve.
+	Unproven bool `json:"unproven,omitempty"`
 	// UpdatedBy is the last revision that may have changed the object.
 	UpdatedBy int `json:"updatedBy,omitempty"`
 	// Repairs counts how often each difference was mended. Unmended are the properties that specdrop gave up on.
@@ -89,12 +91,14 @@ type Options struct {
 	// Sealed are the properties made from a looked-up secret. Their text is stored only as keyed hashes.
 	Sealed []string `json:"sealed,omitempty"`
 	// Sizes are the spec's own, which `reset` returns to.
-	Sizes         resource.Values `json:"sizes,omitempty"`
-	Alarms        []string        `json:"alarms,omitempty"`
-	Bake          time.Duration   `json:"bake,omitempty"`
-	CreateTimeout time.Duration   `json:"createTimeout,omitempty"`
-	UpdateTimeout time.Duration   `json:"updateTimeout,omitempty"`
-	DeleteTimeout time.Duration   `json:"deleteTimeout,omitempty"`
+	Sizes  resource.Values `json:"sizes,omitempty"`
+	Alarms []string        `json:"alarms,omitempty"`
+	Bake   time.Duration   `json:"bake,omitempty"`
+	// RollTimeout is the type's default, if it has one.
+	RollTimeout   time.Duration `json:"rollTimeout,omitempty"`
+	CreateTimeout time.Duration `json:"createTimeout,omitempty"`
+	UpdateTimeout time.Duration `json:"updateTimeout,omitempty"`
+	DeleteTimeout time.Duration `json:"deleteTimeout,omitempty"`
 }
 
 // Intent is saved before a call that is unsafe to repeat, and cleared when its outcome is known.

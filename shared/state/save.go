@@ -48,8 +48,14 @@ func (s *Spec) save(ctx context.Context, lease *Lease, alwaysCheck bool, withHea
 }
 
 func (s *Spec) headOps(ctx context.Context) ([]platform.Op, error) {
-	head, err := pack(ctx, s.store, s.Head, s.storedHead)
-	if err != nil || head.Blob == s.storedHead.Blob && bytes.Equal(head.Inline, s.storedHead.Inline) {
+	packed, err := pack(ctx, s.store, s.Head, s.storedHead.Head)
+	head := headItem{Head: packed, Plans: map[string]parcel{}}
+	for slot, revision := range s.Head.revisions() {
+		if revision.Plan != nil && err == nil {
+			head.Plans[slot], err = pack(ctx, s.store, revision.Plan, s.storedHead.Plans[slot])
+		}
+	}
+	if err != nil || bytes.Equal(seal(head), seal(s.storedHead)) {
 		return nil, err
 	}
 	ops := []platform.Op{{Key: specKey(s.Name, "head"), Data: seal(head)}}

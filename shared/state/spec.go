@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/status"
 )
 
 // Spec is everything stored about one spec. Change it, Touch the records that changed, and Save.
@@ -22,10 +23,16 @@ type Spec struct {
 	records    map[int]*Record
 	byKey      map[string][]*Record
 	stored     map[int]storedRecord
-	storedHead parcel
+	storedHead headItem
 	claims     map[Address]int // how many stored records need each
 	touched    map[int]*Record
 	handovers  map[int]handover
+}
+
+// headItem keeps plans apart from the head, which changes far more often than they do.
+type headItem struct {
+	Head  parcel            `json:"head"`
+	Plans map[string]parcel `json:"plans,omitempty"`
 }
 
 type recordItem struct {
@@ -70,9 +77,7 @@ func (s *Store) Load(ctx context.Context, name string) (*Spec, error) {
 func (s *Spec) load(ctx context.Context, item platform.Item) (err error) {
 	switch kind, _, _ := strings.Cut(item.Key.Sort, "#"); kind {
 	case "head":
-		if s.storedHead, err = unseal[parcel](item.Data); err == nil {
-			s.Head, err = unpack[Head](ctx, s.store, s.storedHead)
-		}
+		return s.loadHead(ctx, item.Data)
 	case "record":
 		return s.loadRecord(ctx, item.Data)
 	case "command":
@@ -83,6 +88,18 @@ func (s *Spec) load(ctx context.Context, item platform.Item) (err error) {
 		var waiter Waiter
 		waiter, err = unseal[Waiter](item.Data)
 		s.Waiters = append(s.Waiters, waiter)
+	}
+	return err
+}
+
+func (s *Spec) loadHead(ctx context.Context, data []byte) (err error) {
+	if s.storedHead, err = unseal[headItem](data); err == nil {
+		s.Head, err = unpack[Head](ctx, s.store, s.storedHead.Head)
+	}
+	for slot, revision := range s.Head.revisions() {
+		if plan, ok := s.storedHead.Plans[slot]; ok && err == nil {
+			revision.Plan, err = unpack[*status.Plan](ctx, s.store, plan)
+		}
 	}
 	return err
 }
@@ -105,7 +122,7 @@ func (s *Spec) loadRecord(ctx context.Context, data []byte) error {
 }
 
 // Known reports whether the spec has ever been saved.
-func (s *Spec) Known() bool { return s.storedHead.Inline != nil || s.storedHead.Blob != "" }
+func (s *Spec) Known() bool { return s.storedHead.Head.Inline != nil || s.storedHead.Head.Blob != "" }
 
 // Records are in the order of their making.
 func (s *Spec) Records() []*Record {

@@ -36,6 +36,7 @@ type Reason string
 
 const (
 	ForApproval Reason = "approval"
+	ForLookUp   Reason = "lookUp"
 	ForFreeze   Reason = "freeze"
 	ForAlarm    Reason = "alarm"
 	Paused      Reason = "paused"

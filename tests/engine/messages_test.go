@@ -3,6 +3,7 @@ package engine_test
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,9 +29,9 @@ func (w *world) outcomes(name string) (told []string) {
 	w.t.Helper()
 	events, err := w.engine.History(w.t.Context(), name, 0, 100)
 	w.must(err)
-	for i := len(events) - 1; i >= 0; i-- {
-		if events[i].Command != nil {
-			told = append(told, events[i].Headline())
+	for _, event := range slices.Backward(events) {
+		if event.Command != nil {
+			told = append(told, event.Headline())
 		}
 	}
 	return told

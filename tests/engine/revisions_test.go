@@ -36,7 +36,7 @@ func TestIndependentResourcesGoSideBySide(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w = newWorld(w.t, sandbox.Options{Latency: time.Second})
 		var resources []string
-		for _, key := range strings.Fields("a b c d e f g h i j k l") {
+		for key := range strings.FieldsSeq("a b c d e f g h i j k l") {
 			resources = append(resources, fleet(key))
 		}
 		start := time.Now()

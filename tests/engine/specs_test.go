@@ -15,13 +15,14 @@ func entry(key, typeName string, base edits, changes []edits) string {
 	for _, change := range changes {
 		maps.Copy(properties, change)
 	}
-	text := fmt.Sprintf("  %s:\n    type: %s\n    options: {%s}\n    properties:\n", key, typeName, properties["options"])
+	var text strings.Builder
+	fmt.Fprintf(&text, "  %s:\n    type: %s\n    options: {%s}\n    properties:\n", key, typeName, properties["options"])
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		if name != "options" && properties[name] != "" {
-			text += fmt.Sprintf("      %s: %s\n", name, properties[name])
+			fmt.Fprintf(&text, "      %s: %s\n", name, properties[name])
 		}
 	}
-	return text
+	return text.String()
 }
 
 func fleet(key string, changes ...edits) string {
