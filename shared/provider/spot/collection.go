@@ -155,6 +155,14 @@ func (c *collection) live(doc resource.Document) resource.Live {
 	}
 }
 
+func (c *collection) target(doc resource.Document) (float64, error) {
+	target, ok := c.live(doc).Properties.Number(sizes.Desired)
+	if !ok {
+		return 0, errors.New("the reply from Spot lacks the target capacity")
+	}
+	return target, nil
+}
+
 // open connects to an object's account, and gives the object's path.
 func (c *collection) open(ctx context.Context, ref resource.Ref) (connection, string, error) {
 	path, err := under(c.path, ref.ID)

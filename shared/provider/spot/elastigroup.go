@@ -2,7 +2,6 @@ package spot
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/specdrop/specdrop/shared/resource"
@@ -60,12 +59,4 @@ func (g *elastigroup) Delete(ctx context.Context, ref resource.Ref) (resource.Re
 		body = resource.Document{name: options}
 	}
 	return resource.Result{}, g.remove(ctx, ref, body)
-}
-
-func (g *elastigroup) target(doc resource.Document) (float64, error) {
-	target, ok := g.live(doc).Properties.Number(sizes.Desired)
-	if !ok {
-		return 0, errors.New("the reply from Spot lacks the group's target capacity")
-	}
-	return target, nil
 }

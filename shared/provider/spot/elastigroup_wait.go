@@ -65,10 +65,7 @@ func (g *elastigroup) capacityProgress(ctx context.Context, ref resource.Ref, op
 	if err != nil {
 		return resource.Progress{}, err
 	}
-	if healthy >= wanted {
-		return resource.Progress{State: resource.Succeeded, Percent: 100}, nil
-	}
-	return resource.Progress{Percent: 100 * healthy / wanted, Message: fmt.Sprintf("%d of %d instances are healthy", healthy, wanted)}, nil
+	return tally(healthy, wanted, "instances are healthy"), nil
 }
 
 // fewestInstances is the smallest number that can meet a target, which may be counted in weights.
