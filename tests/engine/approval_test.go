@@ -3,6 +3,7 @@ package engine_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/status"
@@ -241,5 +242,46 @@ func TestAnApprovalDoesNotCoverWhatItsPlanDidNotShow(t *testing.T) {
 		w.expectWrites()
 		w.approve(web)
 		equal(w, "the group", w.group().ID, adopted)
+	})
+}
+
+func TestRetryAsksForApprovalAnew(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.apply(freezeAllSunday + specOf(fleet("fleet")))
+		w.enterFreeze()
+		w.dropAndSettle(web, freezeAllSunday+specOf())
+		used := w.status(web).Plan.ID
+		w.approve(web)
+		w.send(command.Command{Action: command.Cancel, Spec: web}, status.Done, "")
+		w.until(time.Now().Add(48 * time.Hour))
+		w.send(command.Command{Action: command.Retry, Spec: web}, status.Done, "")
+		w.send(approving(used), status.Refused, "not the one that waits")
+		w.expectWrites()
+	})
+}
+
+func TestApprovalAlwaysHoldsANewSchedule(t *testing.T) {
+	inWorld(t, func(w *world) {
+		text := approval("always") + specOf(fleet("fleet"))
+		w.dropAndSettle(web, text)
+		w.approve(web)
+		w.dropAndSettle(web, text+"schedules: {empty: {every: 1h, action: scale, resource: fleet, max: 0}}\n")
+		w.expect(web, status.Waiting, "approval")
+		equal(w, "sizes", w.sizes(), awake)
+	})
+}
+
+func TestTheOldGroupStaysUntilItsReplacementServes(t *testing.T) {
+	inWorld(t, func(w *world) {
+		checked := edits{"healthCheckType": "EC2"}
+		good := specOf(fleet("fleet", checked))
+		old := w.apply(good).Resources["fleet"].ID
+		w.dropAndSettle(web, specOf(fleet("fleet", checked, image("ami-unhealthy"), edits{"product": "Windows"})))
+		w.approve(web)
+		w.expect(web, status.Failed, "waits for the replacement to serve")
+		w.expectWrites("CreateGroup")
+		w.dropAndSettle(web, good)
+		w.approve(web)
+		equal(w, "the group", w.group().ID, old)
 	})
 }

@@ -41,7 +41,7 @@ var scenarios = map[string]scenario{
 	"delete":                    {everything, andApproving(func(w *world) { w.remove(web) })},
 	"hand over":                 {everything, func(w *world) { w.drop(other, everything); w.remove(web) }},
 	"roll back after a failure": {specOf(fleet("fleet")), dropping(specOf(fleet("fleet", image("ami-unhealthy"))))},
-	"scale":                     {specOf(fleet("fleet"), fleet("other")), func(w *world) { w.submit(scale("*", command.Command{By: new(2)})) }},
+	"scale":                     {specOf(fleet("fleet"), fleet("other", options(`dependsOn: ["${fleet}"]`))), func(w *world) { w.submit(scale("*", command.Command{By: new(2)})) }},
 	"trigger":                   {specOf(fleet("fleet")) + onBacklog, func(w *world) { w.alarm("m1", "backlog", "ALARM") }},
 	"roll on command": {specOf(fleet("fleet")), func(w *world) {
 		w.submit(command.Command{Action: command.Roll, Spec: web, Resource: "fleet"})

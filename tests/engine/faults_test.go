@@ -3,8 +3,10 @@ package engine_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -215,5 +217,23 @@ func TestStateOfANewerFormatIsRefusedAndKept(t *testing.T) {
 		w.must(err)
 		equal(w, "record", stored, newer)
 		equal(w, "calls", len(w.clouds.Calls()), 0)
+	})
+}
+
+func TestLargeValuesAreStoredOnceAndReadBackWhole(t *testing.T) {
+	inWorld(t, func(w *world) {
+		resources := []string{fleet("fleet", edits{"userData": strings.Repeat("echo large; ", 1000), "shutdownScript": strings.Repeat("echo large; ", 2000)})}
+		for i := range 300 {
+			resources = append(resources, app(fmt.Sprint("app", i)))
+		}
+		w.apply(specOf(resources...))
+		stored := &tap{Store: w.services.Store}
+		w.services.Blobs = tappedBlobs{w.services.Blobs, stored}
+		w.engine = w.newEngine()
+		w.send(command.Command{Action: command.Roll, Spec: web, Resource: "fleet"}, status.Done, "")
+		equal(w, "bytes of new blobs", stored.seen.Len(), 0)
+		equal(w, "changes in the plan", len(w.status(web).Plan.Changes), 301)
+		w.expectWrites("StartRoll")
+		w.update(specOf(append(resources, app("one-more"))...))
 	})
 }

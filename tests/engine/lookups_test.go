@@ -3,10 +3,12 @@ package engine_test
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"net/http"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/layout"
@@ -35,7 +37,7 @@ func TestLookUpsCarryOverUntilSync(t *testing.T) {
 		w.send(syncing, status.Done, "revision 3")
 		equal(w, "images", images(w.group()), []string{"ami-2"})
 
-		w.send(command.Command{Action: command.Rollback, Spec: web}, status.Done, "")
+		w.send(rollingBack, status.Done, "")
 		equal(w, "images with the earlier look-up", images(w.group()), []string{"ami-1"})
 	})
 }
@@ -95,7 +97,7 @@ func TestALookedUpSecretIsUsedButNeverKept(t *testing.T) {
 		w.send(syncing, status.Done, "")
 		w.expectWrites("UpdateGroup", "StartRoll")
 		uses("second-s3cret")
-		w.send(command.Command{Action: command.Rollback, Spec: web}, status.Done, "")
+		w.send(rollingBack, status.Done, "")
 		uses("first-s3cret")
 		w.apply(specOf(fleet("fleet")))
 		equal(w, "user data is left", strings.Contains(string(w.group().Document), "userData"), false)
@@ -124,4 +126,52 @@ func TestGetReadsAnObjectWithoutOwningIt(t *testing.T) {
 		w.dropAndSettle(web, specOf(get, fleet("fleet", image("ami-base"))))
 		w.expect(web, status.Failed, "to get")
 	})
+}
+
+type flakyLookUps struct {
+	platform.LookUps
+	down bool
+}
+
+func (f *flakyLookUps) Read(ctx context.Context, l platform.LookUp) (platform.Found, error) {
+	if f.down {
+		return platform.Found{}, errors.New("no route to the service")
+	}
+	return f.LookUps.Read(ctx, l)
+}
+
+func TestALookUpThatIsDownHoldsUpOnlyWhatNeedsIt(t *testing.T) {
+	inWorld(t, func(w *world) {
+		service := &flakyLookUps{LookUps: w.services.LookUps, down: true}
+		w.services.LookUps = service
+		w.services.SetSecret("shop", "s3cret")
+		w.engine = w.newEngine()
+		w.apply(specOf(fleet("fleet")))
+		w.drop(web, withToken+specOf(fleet("fleet", edits{"userData": "join ${token}"})))
+		w.send(scale("fleet", command.Command{Desired: new(9)}), status.Done, "desired 9")
+		equal(w, "reason", w.expect(web, status.Waiting, "no route").Reason, status.ForLookUp)
+
+		service.down = false
+		w.run(90 * time.Second)
+		service.down = true // In the middle of the roll.
+		w.run(10 * time.Minute)
+		equal(w, "the roll", w.expect(web, status.Applying, "no route").Resources["fleet"].Roll.Percent, 100)
+		service.down = false
+		w.settle()
+		w.expect(web, status.Ready, "")
+	})
+}
+
+func TestASecretStaysHiddenInAScaleFailureAndBehindIgnoreChanges(t *testing.T) {
+	for _, value := range []string{"{fn::secret: s3cret-value}", "'${token}'"} {
+		inWorld(t, func(w *world) {
+			const outputs = "outputs: {said: '${fleet.description}'}\n"
+			w.services.SetSecret("shop", "s3cret-value")
+			w.apply(withToken + specOf(fleet("fleet", edits{"description": value})) + outputs)
+			w.clouds.Inject(sandbox.Fault{Operation: "UpdateGroup", Kind: sandbox.Refuse, Message: "bad s3cret-value"})
+			w.send(scale("fleet", command.Command{Desired: new(9)}), status.Unsuccessful, "bad [secret]")
+			s := w.apply(specOf(fleet("fleet", options("ignoreChanges: [description]"), edits{"description": "plain"})) + outputs)
+			equal(w, "output", s.Outputs.Text("said"), "plain")
+		})
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/sandbox"
 	"github.com/specdrop/specdrop/shared/status"
@@ -149,5 +150,52 @@ func TestTwoKeysCannotDeclareOneObject(t *testing.T) {
 		w.dropAndSettle(web, specOf(fleet("a", edits{"name": "same"}), fleet("b", edits{"name": "same"})))
 		w.expect(web, status.Failed, "the same object")
 		w.expectWrites()
+	})
+}
+
+func TestAnEarlierNeverDoesNotReachAnObjectThatIsTakenOver(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.apply(specOf(google("assets", "eu", "us")))
+		w.dropAndSettle(other, approval("never")+specOf())
+		w.remove(web)
+		w.dropAndSettle(other, specOf(google("assets", "eu")))
+		w.expect(other, status.Waiting, "approval")
+		w.expectWrites()
+	})
+}
+
+func TestAnOfferEndsWithTheRevisionThatMadeIt(t *testing.T) {
+	text := specOf(fleet("fleet"))
+	for name, takeBack := range map[string]func(*world){
+		"an invalid file comes": func(w *world) { w.dropAndSettle(web, "resources: [") },
+		"it is cancelled":       func(w *world) { w.send(command.Command{Action: command.Cancel, Spec: web}, status.Done, "") },
+		"the file comes back in a pause": func(w *world) {
+			w.send(command.Command{Action: command.Pause, Spec: web}, status.Done, "")
+			w.dropAndSettle(web, text)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.apply(text)
+				w.remove(web)
+				w.settle()
+				takeBack(w)
+				w.dropAndSettle(other, text)
+				w.expect(other, status.Waiting, "owner")
+			})
+		})
+	}
+}
+
+func TestARenameOntoAnOfferedNameWaitsQuietlyUntilItIsFree(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.apply(specOf(fleet("a")))
+		w.dropAndSettle(other, specOf(fleet("b")))
+		w.dropAndSettle(web, specOf())
+		w.dropAndSettle(other, specOf(fleet("b", edits{"name": "a"})))
+		w.expect(other, status.Waiting, "owner")
+		w.approve(web)
+		w.expect(other, status.Ready, "")
+		equal(w, "name", w.group().Name, "a")
 	})
 }

@@ -229,3 +229,22 @@ func TestAGoogleDeploymentIsRolledByAScheduleAndByAMessage(t *testing.T) {
 		w.expectWrites("update")
 	})
 }
+
+func TestAScheduleThatFallsDueWhileARevisionIsPlannedStillRuns(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w = newWorld(w.t, sandbox.Options{Latency: 2 * time.Second})
+		const up = "schedules: {up: {cron: '0 7 * * *', action: scale, resource: fleet, desired: 9}}\n"
+		w.apply(specOf(fleet("fleet")) + up)
+		w.until(time.Date(2000, time.January, 1, 6, 59, 59, 0, time.UTC))
+		w.apply(specOf(fleet("fleet", edits{"description": "x"})) + up)
+		equal(w, "sizes", w.sizes(), "0 9 20")
+	})
+}
+
+func TestScheduledRollsDoNotPileUpInAFreeze(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.apply(freezeAllSunday + specOf(fleet("fleet")) + "schedules: {often: {cron: '30 */2 * * SUN', action: roll, resource: fleet}}\n")
+		w.until(time.Date(2000, time.January, 3, 12, 0, 0, 0, time.UTC))
+		w.expectWrites("StartRoll")
+	})
+}

@@ -110,7 +110,7 @@ func TestABadBuildThatReachedReadyGoesBackInReverseDuringAFreezeAndStaysBack(t *
 		w.apply(freezeAllSunday + pipeline("2", edits{"desiredCapacity": "3"}) + app("extra"))
 		w.enterFreeze()
 		w.clouds.SetAlarm("errors", true)
-		w.send(command.Command{Action: command.Rollback, Spec: web}, status.Done, "")
+		w.send(rollingBack, status.Done, "")
 		s := w.expect(web, status.RolledBack, "revision 1 is restored")
 		equal(w, "revisions", []int{s.Revision, s.InForce.Revision}, []int{2, 1})
 		equal(w, "rolls", w.rolls(), "CreateDeployment StartInstanceRefresh StartRoll")
@@ -174,58 +174,6 @@ func TestAnAlarmThatDoesNotExistFailsBeforeAnyWrite(t *testing.T) {
 		w.dropAndSettle(web, specOf(fleet("fleet", image("ami-2"), options("rollout: {alarms: [missing]}"))))
 		w.expect(web, status.Failed, "missing")
 		w.expectWrites()
-	})
-}
-
-func TestCancelStopsTheRollAndRetryTakesItUp(t *testing.T) {
-	inWorld(t, func(w *world) {
-		w.apply(specOf(fleet("fleet")))
-		w.drop(web, specOf(fleet("fleet", image("ami-2"))))
-		w.run(70 * time.Second)
-		w.send(command.Command{Action: command.Cancel, Spec: web}, status.Done, "")
-		w.sweep()
-		w.expect(web, status.Cancelled, "")
-		w.expectWrites("UpdateGroup", "StartRoll", "StopRoll")
-		w.send(command.Command{Action: command.Retry, Spec: web}, status.Done, "")
-		w.expectWrites("StartRoll")
-		equal(w, "images", images(w.group()), []string{"ami-2"})
-	})
-}
-
-func TestARollbackNamesWhatItCannotRestoreAndRestoresTheRest(t *testing.T) {
-	inWorld(t, func(w *world) {
-		with := func(id string, buckets ...string) string {
-			return specOf(fleet("fleet", image(id)), google("assets", buckets...))
-		}
-		w.apply(with("ami-1", "eu"))
-		w.apply(with("ami-2", "eu", "us"))
-		w.send(command.Command{Action: command.Rollback, Spec: web, To: 7}, status.Refused, "revision 7")
-		w.send(command.Command{Action: command.Rollback, Spec: web, To: 1}, status.Done, "")
-		w.expect(web, status.Failed, "could not be restored: assets: ")
-		w.expectWrites("UpdateGroup", "StartRoll")
-		equal(w, "images", images(w.group()), []string{"ami-1"})
-	})
-}
-
-func TestAFailureNeverRollsBackToWhatWasRolledBack(t *testing.T) {
-	inWorld(t, func(w *world) {
-		w.apply(specOf(fleet("fleet")))
-		w.apply(specOf(fleet("fleet", image("ami-2"))))
-		w.send(command.Command{Action: command.Rollback, Spec: web}, status.Done, "")
-		w.dropAndSettle(web, specOf(fleet("fleet", image("ami-unhealthy"))))
-		w.expect(web, status.RolledBack, "revision 1 is restored")
-	})
-}
-
-func TestARollbackLowersNoGuard(t *testing.T) {
-	inWorld(t, func(w *world) {
-		w.apply(approval("never") + specOf(fleet("fleet"), app("app")))
-		w.apply(specOf(fleet("fleet", options("protect: true")), app("app")))
-		w.send(command.Command{Action: command.Rollback, Spec: web}, status.Done, "")
-		w.dropAndSettle(web, approval("never")+specOf(fleet("fleet", options("protect: true"))))
-		w.expect(web, status.Waiting, "approval")
-		w.dropAndSettle(web, specOf(app("app")))
-		w.expect(web, status.Failed, "is protected")
 	})
 }
 
