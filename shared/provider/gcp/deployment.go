@@ -90,8 +90,15 @@ func (k *deployments) Update(ctx context.Context, u resource.Update) (resource.R
 	}
 	want := wanted(u, now.live.Properties).With(resource.Values{"name": r.name})
 
+	next := now.nextStep(want)
+	if (next == send || next == commitPreview) && len(k.Destroys(u)) > 0 {
+		if err := r.checkDropped(ctx, now.live.Properties, want); err != nil {
+			return resource.Result{}, err
+		}
+	}
+
 	var op *dm.Operation
-	switch now.nextStep(want) {
+	switch next {
 	case wait:
 		return resource.Result{}, now.waitForOperation()
 	case nothing:
@@ -190,7 +197,11 @@ func (k *deployments) Delete(ctx context.Context, ref resource.Ref) (resource.Re
 	if err != nil {
 		return resource.Result{}, err
 	}
-	op, err := r.api.Deployments.Delete(r.project, r.name).DeletePolicy(deletePolicy(ref.Properties)).Context(ctx).Do()
+	policy, err := r.safeDeletePolicy(ctx, ref.Properties)
+	if err != nil {
+		return resource.Result{}, err
+	}
+	op, err := r.api.Deployments.Delete(r.project, r.name).DeletePolicy(policy).Context(ctx).Do()
 	switch {
 	case isNotFound(err):
 		return resource.Result{}, nil

@@ -89,11 +89,8 @@ func (r remote) inspect(ctx context.Context, deployment *dm.Deployment) (*snapsh
 	s := &snapshot{Deployment: deployment, busy: op != nil && op.Status != statusDone}
 	broke := op != nil && failure(op) != ""
 	if s.Update != nil || broke {
-		err := r.api.Resources.List(r.project, r.name).Pages(ctx, func(page *dm.ResourcesListResponse) error {
-			s.resources = append(s.resources, page.Resources...)
-			return nil
-		})
-		if err != nil {
+		var err error
+		if s.resources, err = r.listResources(ctx, r.name); err != nil {
 			return nil, classifyExisting("listing the resources of deployment "+r.name, err)
 		}
 	}
@@ -175,7 +172,7 @@ func (s *snapshot) pendingResources() []any {
 	var list []any
 	for _, r := range s.resources {
 		// A running operation may create the resource at any moment, unless it only makes or cancels a preview.
-		item := map[string]any{"name": r.Name, "type": r.Type, "exists": r.Manifest != "" || r.Url != "" || s.busy && !s.previewing}
+		item := map[string]any{"name": r.Name, "type": r.Type, "exists": exists(r) || s.busy && !s.previewing}
 		if r.Update != nil {
 			item["intent"] = r.Update.Intent
 		}

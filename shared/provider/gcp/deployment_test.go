@@ -244,6 +244,8 @@ func TestDeleteWaitsItsTurnAndCanAbandon(t *testing.T) {
 		must(r.t, err)
 		_, err = r.kind.Delete(r.t.Context(), r.ref(properties))
 		wantFault(r.t, err, resource.NotYet, "ongoing conflicting operation")
+		_, err = r.kind.Delete(r.t.Context(), r.ref(nil))
+		wantFault(r.t, err, resource.NotYet, "is busy")
 		r.follow(resource.Creating, "")
 		result, err := r.kind.Delete(r.t.Context(), r.ref(properties))
 		must(r.t, err)

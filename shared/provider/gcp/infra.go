@@ -132,8 +132,12 @@ func (k *infraDeployments) Delete(ctx context.Context, ref resource.Ref) (resour
 	if err != nil {
 		return resource.Result{}, err
 	}
+	policy, err := r.safeDeletePolicy(ctx, now, ref.Properties)
+	if err != nil {
+		return resource.Result{}, err
+	}
 	// It is sent even if the read found nothing, as reads can lag. Force takes the revisions with it.
-	op, err := r.api.Deployments.Delete(r.fullName()).Force(true).DeletePolicy(deletePolicy(ref.Properties)).RequestId(resource.WriteID(ctx)).Context(ctx).Do()
+	op, err := r.api.Deployments.Delete(r.fullName()).Force(true).DeletePolicy(policy).RequestId(resource.WriteID(ctx)).Context(ctx).Do()
 	switch {
 	case isNotFound(err):
 		return resource.Result{}, nil

@@ -59,7 +59,7 @@ var infraDeclaration = &resource.Declaration{
 		resource.Map(resource.String("annotations", "Free text, by key. Once set, these are all of them.")),
 		resource.String("artifactsGcsBucket", "Where Google puts logs and artifacts. By default it makes a bucket.").
 			Is(resource.Fixed).Matching(`^gs://[^/\s]+(/.*)?$`, "of the form gs://BUCKET/FOLDER").Like("gs://shop-artifacts/web"),
-		resource.Bool("importExistingResources", "Takes over a resource that exists already instead of failing, for the types that allow it.").Or(false),
+		resource.Bool("importExistingResources", "Takes over a resource that exists already instead of failing, for the types that allow it. Keep it set while an older deployment holds the same resources: only then are they spared when that one is deleted.").Or(false),
 		resource.String("quotaValidation", "Checks quotas before applying: ENABLED warns, and ENFORCED fails.").OneOf("ENABLED", "ENFORCED"),
 		resource.String("tfVersionConstraint", "The Terraform version to use, such as =1.5.7.").Via(blankIsAbsent).Like("=1.5.7", ">=1.2.3"),
 		resource.String("workerPool", "The Cloud Build worker pool that runs Terraform.").

@@ -1,5 +1,10 @@
 package inframanager
 
+import (
+	"path"
+	"strings"
+)
+
 func (d *deployment) describe() output {
 	result := d.Settings.with(output{
 		"name": d.name(), "createTime": d.Created, "updateTime": d.Updated, "state": d.State, "lockState": d.LockState,
@@ -41,12 +46,43 @@ func (c *call) describeRevision(d *deployment, r revision) output {
 	return result
 }
 
-func getRevision(c *call, d *deployment) (output, *apiError) {
-	r, found := revisions.Get(c.tx, c.parent, d.ID, c.params["revision"])
-	if !found {
-		return nil, notFound(d.name() + "/revisions/" + c.params["revision"])
-	}
+func onRevision(handle func(*call, *deployment, revision) (output, *apiError)) handler {
+	return onDeployment(func(c *call, d *deployment) (output, *apiError) {
+		r, found := revisions.Get(c.tx, c.parent, d.ID, c.params["revision"])
+		if !found {
+			return nil, notFound(d.name() + "/revisions/" + c.params["revision"])
+		}
+		return handle(c, d, r)
+	})
+}
+
+func getRevision(c *call, d *deployment, r revision) (output, *apiError) {
 	return c.describeRevision(d, r), nil
+}
+
+// listResources gives a resource its name and value as an id, so that modules that are alike hold the same ones.
+func listResources(c *call, d *deployment, r revision) (output, *apiError) {
+	var items []output
+	for address, value := range r.Resources {
+		tfType, name, _ := strings.Cut(address, ".")
+		name, _, _ = strings.Cut(name, "[")
+		items = append(items, output{
+			"name": d.name() + "/revisions/" + r.ID + "/resources/" + address, "state": "RECONCILED",
+			"terraformInfo": output{"address": address, "type": tfType, "id": name + "/" + strings.Trim(value, `"`)},
+		})
+	}
+	return c.page("resources", items)
+}
+
+// listLocations gives those that are in use, as the sandbox takes any name for one.
+func listLocations(c *call) (output, *apiError) {
+	var items []output
+	for _, d := range liveDeployments(c.tx) {
+		if strings.HasPrefix(d.Parent, "projects/"+c.params["project"]+"/") {
+			items = append(items, output{"name": d.Parent, "locationId": path.Base(d.Parent)})
+		}
+	}
+	return c.page("locations", items)
 }
 
 func listRevisions(c *call, d *deployment) (output, *apiError) {

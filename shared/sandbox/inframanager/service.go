@@ -43,7 +43,8 @@ var endpoints = []struct {
 	{"deployments.unlock", http.MethodPost, "deployments/{id}", "unlock", onDeployment(unlockDeployment)},
 	{"deployments.exportLock", http.MethodGet, "deployments/{id}", "exportLock", onDeployment(exportLock)},
 	{"revisions.list", http.MethodGet, "deployments/{id}/revisions", "", onDeployment(listRevisions)},
-	{"revisions.get", http.MethodGet, "deployments/{id}/revisions/{revision}", "", onDeployment(getRevision)},
+	{"revisions.get", http.MethodGet, "deployments/{id}/revisions/{revision}", "", onRevision(getRevision)},
+	{"resources.list", http.MethodGet, "deployments/{id}/revisions/{revision}/resources", "", onRevision(listResources)},
 	{"operations.list", http.MethodGet, "operations", "", listOperations},
 	{"operations.get", http.MethodGet, "operations/{id}", "", getOperation},
 	{"operations.cancel", http.MethodPost, "operations/{id}", "cancel", cancelOperation},
@@ -68,6 +69,11 @@ func (Service) Name() string { return "inframanager" }
 func (Service) Route(r *core.Request) (core.Route, bool) {
 	if !strings.HasPrefix(r.URL.Path, pathPrefix) {
 		return core.Route{}, false
+	}
+	if params, ok := r.Match("GET " + pathPrefix + "{project}/locations"); ok {
+		return core.Route{Operation: "locations.list", Handle: func(tx *core.Tx) core.Response {
+			return core.GoogleAnswer(listLocations(&call{Request: r, tx: tx, params: params}))
+		}}, true
 	}
 	write := r.Method != http.MethodGet
 	for _, e := range endpoints {

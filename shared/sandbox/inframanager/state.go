@@ -51,6 +51,8 @@ type revision struct {
 	Build      string
 	Outputs    map[string]tfOutput
 	Failure    *failure
+	// Resources are those that exist once it has ended.
+	Resources resources
 }
 
 const (

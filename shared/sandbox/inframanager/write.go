@@ -71,6 +71,7 @@ func (c *call) revise(d *deployment, verb, action string) output {
 	} else {
 		outcome.State, outcome.Failure = stateFailed, revisionFailed(r.ID)
 	}
+	r.Resources = outcome.Resources
 	revisions.Put(c.tx, r, c.parent, d.ID, r.ID)
 	return c.begin(d, operation{Verb: verb, Build: r.Build, Failure: outcome.Failure}, outcome)
 }
