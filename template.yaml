@@ -500,6 +500,7 @@ Resources:
                   - autoscaling:DescribeNotificationConfigurations
                   - autoscaling:DescribePolicies
                   - autoscaling:DescribeScheduledActions
+                  - autoscaling:DescribeTrafficSources
                   - autoscaling:DescribeWarmPool
                   - ec2:DescribeLaunchTemplates
                   - ec2:DescribeLaunchTemplateVersions

@@ -17,7 +17,7 @@ func allowFleets(worker function, passRoleARNs []string) {
 		codedeploy:ListDeploymentTargets codedeploy:BatchGetDeploymentTargets
 		autoscaling:DescribeAutoScalingGroups autoscaling:DescribeInstanceRefreshes autoscaling:DescribeLaunchConfigurations
 		autoscaling:DescribeLifecycleHooks autoscaling:DescribeNotificationConfigurations autoscaling:DescribePolicies
-		autoscaling:DescribeScheduledActions autoscaling:DescribeWarmPool
+		autoscaling:DescribeScheduledActions autoscaling:DescribeTrafficSources autoscaling:DescribeWarmPool
 		ec2:DescribeLaunchTemplates ec2:DescribeLaunchTemplateVersions cloudwatch:DescribeAlarms`, "*")
 	services := []string{"codedeploy.amazonaws.com", "autoscaling.amazonaws.com", "ec2.amazonaws.com"}
 	worker.allowIf(condition("StringEquals", "iam:PassedToService", services), "iam:PassRole", passRoleARNs...)

@@ -23,6 +23,7 @@ var action = &resource.Declaration{
 	IDHelp:         "The action's name, within the group that `autoScalingGroupName` names.",
 	NameProperty:   actionName,
 	ParentProperty: groupName,
+	Spent:          func(v resource.Values) bool { return endedBy(v) != "" },
 	Properties: []resource.Property{
 		parentGroup(),
 		nameText(actionName, "The action's name.", "night", "Monday morning").Is(resource.Fixed),

@@ -3,6 +3,7 @@ package autoscaling
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
@@ -22,6 +23,7 @@ var group = &resource.Declaration{
 	Help:         "An EC2 Auto Scaling group. Deleting it scales it to zero first, so that lifecycle hooks and connection draining run.",
 	IDHelp:       "The group's name.",
 	NameProperty: groupName,
+	RollTimeout:  longestRefresh + time.Hour,
 	Sizes:        resource.Sizes{Min: "minSize", Max: "maxSize", Desired: "desiredCapacity"},
 	Properties: slices.Concat(
 		[]resource.Property{

@@ -2,10 +2,12 @@ package autoscaling
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
 	"github.com/specdrop/specdrop/shared/resource"
@@ -86,7 +88,7 @@ func (r regional) syncHooks(ctx context.Context, u resource.Update) error {
 	return nil
 }
 
-// syncTraffic attaches before it detaches. The three lists are views of one set,
+// syncTraffic detaches only once the attaching is over. The three lists are views of one set,
 // so what moves from one of them to another stays attached.
 func (r regional) syncTraffic(ctx context.Context, u resource.Update) error {
 	const field, perCall = "identifier", 10
@@ -113,6 +115,12 @@ func (r regional) syncTraffic(ctx context.Context, u resource.Update) error {
 	}
 	for _, list := range lists {
 		unwanted := without(dropped(u, list.name, field), wanted)
+		if len(unwanted) == 0 {
+			continue
+		}
+		if err := r.awaitAttached(ctx, u.ID, wanted); err != nil {
+			return err
+		}
 		leaving := slices.DeleteFunc(slices.Clone(items(u.Live.Properties[list.name])), func(item any) bool {
 			return !slices.Contains(unwanted, keysOf([]any{item}, field)[0])
 		})
@@ -121,6 +129,31 @@ func (r regional) syncTraffic(ctx context.Context, u resource.Update) error {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+// awaitAttached postpones until the group's instances are registered with each of the traffic sources.
+func (r regional) awaitAttached(ctx context.Context, group string, identifiers []string) error {
+	if len(identifiers) == 0 {
+		return nil
+	}
+	input := &sdk.DescribeTrafficSourcesInput{AutoScalingGroupName: &group}
+	sources, err := collect(ctx, r.DescribeTrafficSources, input, &input.NextToken,
+		func(page *sdk.DescribeTrafficSourcesOutput) ([]types.TrafficSourceState, *string) {
+			return page.TrafficSources, page.NextToken
+		})
+	if err != nil {
+		return err
+	}
+	var attached []string
+	for _, source := range sources {
+		if state := aws.ToString(source.State); state == "Added" || state == "InService" {
+			attached = append(attached, aws.ToString(source.Identifier))
+		}
+	}
+	if pending := without(identifiers, attached); len(pending) > 0 {
+		return resource.Postpone(fmt.Errorf("%q is still being attached, so nothing is detached yet", pending[0]), 0)
 	}
 	return nil
 }

@@ -2,12 +2,9 @@ package autoscaling
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -132,9 +129,11 @@ func (r regional) saveLaunch(ctx context.Context, name string, launch resource.V
 
 // staying are the instances that are not on their way out.
 func staying(g *types.AutoScalingGroup) []types.Instance {
-	return slices.DeleteFunc(slices.Clone(g.Instances), func(instance types.Instance) bool {
-		return strings.HasPrefix(string(instance.LifecycleState), "Terminat")
-	})
+	return slices.DeleteFunc(slices.Clone(g.Instances), isLeaving)
+}
+
+func isLeaving(instance types.Instance) bool {
+	return strings.HasPrefix(strings.TrimPrefix(string(instance.LifecycleState), "Warmed:"), "Terminat")
 }
 
 // pinSaved replaces the aliases that someone else saved on a group, so that a refresh can roll back.
@@ -167,50 +166,4 @@ func originOf(instance types.Instance) resource.Values {
 	return resource.Values{
 		templateID: aws.ToString(instance.LaunchTemplate.LaunchTemplateId), "version": aws.ToString(instance.LaunchTemplate.Version),
 	}
-}
-
-// runsAlready reports whether a refresh would only swap healthy instances for
-// their like, as when a template returns to its earlier content in a new version.
-func (r regional) runsAlready(ctx context.Context, g *types.AutoScalingGroup, saved, launch resource.Values) (bool, error) {
-	if len(launch) == 0 || aws.ToInt32(g.WarmPoolSize) > 0 {
-		return false, nil
-	}
-	contents := r.ec2.contents()
-	wanted, wantedContents, err := byContent(ctx, contents, launch)
-	if err != nil {
-		return false, err
-	}
-	if have, _, err := byContent(ctx, contents, saved); err != nil || !reflect.DeepEqual(wanted, have) {
-		return false, err
-	}
-	for _, instance := range staying(g) {
-		origin := originOf(instance)
-		if origin == nil || !strings.EqualFold(aws.ToString(instance.HealthStatus), "Healthy") {
-			return false, nil
-		}
-		if content, err := contents(ctx, origin); err != nil || !slices.Contains(wantedContents, content) {
-			return false, err
-		}
-	}
-	if slices.ContainsFunc(g.Instances, func(i types.Instance) bool { return strings.HasPrefix(string(i.LifecycleState), "Pending") }) {
-		return false, resource.Postpone(errors.New("instances with the new settings have not come into service"), time.Hour)
-	}
-	return true, nil
-}
-
-// byContent gives what a group launches, with each template's content in place of its name and version.
-func byContent(ctx context.Context, contents contentReader, properties resource.Values) (resource.Values, []string, error) {
-	launch, specifications := launchOf(properties)
-	delete(launch.Block(mixedPolicy), "instancesDistribution")
-	var all []string
-	for _, s := range specifications {
-		content, err := contents(ctx, s)
-		if err != nil {
-			return nil, nil, err
-		}
-		clear(s)
-		s[templateName], all = content, append(all, content)
-	}
-	asRead, _ := group.Decode(group.Encode(launch))
-	return asRead, all, nil
 }

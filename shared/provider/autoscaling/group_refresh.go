@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -21,6 +22,8 @@ const (
 	checkpoints   = "checkpointPercentages"
 	refreshAlarms = "alarmSpecification"
 	twoDays       = 172800
+	// longestRefresh is when Auto Scaling itself fails a refresh.
+	longestRefresh = 14 * 24 * time.Hour
 )
 
 var instanceRefresh = resource.Object("instanceRefresh",

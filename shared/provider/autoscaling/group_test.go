@@ -59,8 +59,15 @@ func TestLoadBalancersAreAttachedTenAtATimeAndBeforeAnyIsDetached(t *testing.T) 
 	synctest.Test(t, func(t *testing.T) {
 		c := open(t)
 		g := c.fleet("{loadBalancerNames: [old]}")
-		g.update(web("{loadBalancerNames: [a, b, c, d, e, f, g, h, i, j, k]}"))
-		equal(t, "writes", c.writes(), []string{"AttachLoadBalancers", "AttachLoadBalancers", "DetachLoadBalancers"})
+		desired := web("{loadBalancerNames: [a, b, c, d, e, f, g, h, i, j, k]}")
+		for range 2 {
+			_, err := g.kind.Update(t.Context(), g.plan(desired))
+			failsAs(t, err, resource.NotYet, `"a" is still being attached`)
+		}
+		equal(t, "writes", c.writes(), []string{"AttachLoadBalancers", "AttachLoadBalancers"})
+		time.Sleep(time.Minute)
+		g.update(desired)
+		equal(t, "writes once they are attached", c.writes(), []string{"DetachLoadBalancers"})
 	})
 }
 

@@ -58,10 +58,14 @@ type cloud struct {
 func open(t *testing.T) cloud {
 	t.Helper()
 	box := must(sandbox.New(sandbox.Options{}))
-	return cloud{box, connect(t, aws.Config{
-		BaseEndpoint: new("http://sandbox.invalid"), HTTPClient: box.Client(),
+	return cloud{box, connect(t, sandboxConfig(box.Client()))}
+}
+
+func sandboxConfig(client aws.HTTPClient) aws.Config {
+	return aws.Config{
+		BaseEndpoint: new("http://sandbox.invalid"), HTTPClient: client,
 		Credentials: credentials.NewStaticCredentialsProvider("made-up-key", "made-up-secret", ""),
-	})}
+	}
 }
 
 // values reads properties from YAML.

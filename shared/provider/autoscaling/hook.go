@@ -21,6 +21,7 @@ var hook = &resource.Declaration{
 	IDHelp:         "The hook's name, within the group that `autoScalingGroupName` names.",
 	NameProperty:   hookName,
 	ParentProperty: groupName,
+	OutlivesParent: true,
 	Properties:     append(hookFields(), parentGroup(), hookNameProperty().Is(resource.Fixed)),
 	Rules:          hookRules,
 }

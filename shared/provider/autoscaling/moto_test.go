@@ -13,6 +13,10 @@ import (
 func TestKindsWorkAgainstMoto(t *testing.T) {
 	const image = "ami-12c6146b"
 	a := connect(t, harness.StartMoto(t).Config())
+	forecast := func(mode string) string {
+		return "predictiveScalingConfiguration: {mode: " + mode + `, schedulingBufferTime: 300,
+			metricSpecifications: [{targetValue: 40, predefinedMetricPairSpecification: {predefinedMetricType: ASGCPUUtilization}}]}`
+	}
 	var made []*object
 	for _, c := range []struct {
 		kind       string
@@ -28,6 +32,12 @@ func TestKindsWorkAgainstMoto(t *testing.T) {
 		{policies, inWeb("{policyName: up, adjustmentType: ChangeInCapacity, scalingAdjustment: 1}"), "{scalingAdjustment: 2, cooldown: 30}"},
 		{policies, inWeb(`{policyName: cpu, policyType: TargetTrackingScaling,
 			targetTrackingConfiguration: {targetValue: 40, predefinedMetricSpecification: {predefinedMetricType: ASGAverageCPUUtilization}}}`), "{estimatedInstanceWarmup: 30}"},
+		{policies, inWeb(`{policyName: steps, policyType: StepScaling, adjustmentType: ChangeInCapacity, metricAggregationType: Average,
+			stepAdjustments: [{metricIntervalLowerBound: 0, scalingAdjustment: 1}]}`), `{stepAdjustments: [
+			{metricIntervalLowerBound: 0, metricIntervalUpperBound: 10, scalingAdjustment: 1}, {metricIntervalLowerBound: 10, scalingAdjustment: 3}]}`},
+		{policies, inWeb("{policyName: ahead, policyType: PredictiveScaling, " + forecast("ForecastOnly") + "}"), "{" + forecast("ForecastAndScale") + "}"},
+		{groups, web(mixed("{instanceType: m5.large, weightedCapacity: '2'}", "autoScalingGroupName: mixed")),
+			mixed("{instanceType: m5.large, weightedCapacity: '2'}, {instanceType: m5.xlarge, weightedCapacity: '4'}", "maxSize: 12")},
 		{actions, inWeb("{scheduledActionName: night, recurrence: 0 20 * * *, minSize: 1, maxSize: 2, desiredCapacity: 1}"), "{maxSize: 3}"},
 		{pools, inWeb("{minSize: 1}"), "{poolState: Running, maxGroupPreparedCapacity: 4}"},
 	} {

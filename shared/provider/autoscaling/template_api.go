@@ -77,26 +77,35 @@ func (api templateAPI) version(ctx context.Context, specification resource.Value
 
 const noVersion = "InvalidLaunchTemplateId.VersionNotFound"
 
-// contentReader gives a text that is equal for versions that launch the same instances.
-type contentReader func(ctx context.Context, specification resource.Values) (string, error)
+// content is what a template version launches.
+type content struct {
+	// data is equal for versions that launch the same instances.
+	data string
+	// instanceType and image are empty where the version leaves them open.
+	instanceType, image string
+}
+
+type contentReader func(ctx context.Context, specification resource.Values) (content, error)
 
 // contents asks for each version once.
 func (api templateAPI) contents() contentReader {
-	known := map[string]string{}
-	return func(ctx context.Context, specification resource.Values) (string, error) {
+	known := map[string]content{}
+	return func(ctx context.Context, specification resource.Values) (content, error) {
 		key := fmt.Sprint(specification)
-		if content, ok := known[key]; ok {
-			return content, nil
+		if found, ok := known[key]; ok {
+			return found, nil
 		}
 		version, err := api.version(ctx, specification)
 		if err != nil || version.LaunchTemplateData == nil {
-			return key, unlessMissing(err)
+			return content{data: key}, unlessMissing(err)
 		}
 		data, err := json.Marshal(version.LaunchTemplateData)
-		known[key] = string(data)
-		if strings.HasPrefix(aws.ToString(version.LaunchTemplateData.ImageId), "resolve:") { // The parameter may have moved on.
-			known[key] += fmt.Sprint(aws.ToString(version.LaunchTemplateId), aws.ToInt64(version.VersionNumber))
+		found := content{string(data), string(version.LaunchTemplateData.InstanceType), aws.ToString(version.LaunchTemplateData.ImageId)}
+		if strings.HasPrefix(found.image, "resolve:") { // The parameter may have moved on.
+			found.data += fmt.Sprint(aws.ToString(version.LaunchTemplateId), aws.ToInt64(version.VersionNumber))
+			found.image = ""
 		}
-		return known[key], err
+		known[key] = found
+		return found, err
 	}
 }

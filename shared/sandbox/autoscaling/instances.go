@@ -26,6 +26,8 @@ type Instance struct {
 	State     string
 	Until     time.Time
 	Protected bool
+	// Weight is how much of the capacity the instance is, or 0 in a group that counts instances.
+	Weight int `json:",omitempty"`
 	// Outgoing marks an instance that a refresh keeps until its replacement is healthy.
 	Outgoing bool
 }
@@ -44,6 +46,9 @@ func (i Instance) info(c call) doc {
 	}
 	if i.State != pending && c.ImageFails(i.ImageID, c.Now) {
 		info["HealthStatus"] = "Unhealthy"
+	}
+	if i.Weight > 0 {
+		info["WeightedCapacity"] = i.Weight
 	}
 	if i.TemplateID != "" {
 		info["LaunchTemplate"] = doc{"LaunchTemplateId": i.TemplateID, "LaunchTemplateName": i.TemplateName, "Version": i.TemplateVersion}
@@ -73,6 +78,11 @@ func (g *Group) stepInstances() {
 
 // instancesFor turns a capacity into a number of instances.
 func (g *Group) instancesFor(capacity int) int {
+	return min(divideUp(capacity, max(g.weight(), 1)), maxInstances)
+}
+
+// weight is the Weight of the next instance.
+func (g *Group) weight() int {
 	override := firstOverride(g.source())
 	weight := override.Int("WeightedCapacity")
 	switch g.Document.Text("DesiredCapacityType") {
@@ -81,7 +91,7 @@ func (g *Group) instancesFor(capacity int) int {
 	case "memory-mib":
 		weight = override.Doc("InstanceRequirements", "MemoryMiB").Int("Min")
 	}
-	return min(divideUp(capacity, max(weight, 1)), maxInstances)
+	return weight
 }
 
 func divideUp(n, by int) int { return (n + by - 1) / by }
@@ -123,7 +133,7 @@ func (g *Group) launch(c call, count int, takes time.Duration, cause string) ([]
 	ids, zones := make([]string, count), g.zones()
 	for i := range ids {
 		instance := Instance{
-			ID: fmt.Sprintf("i-%08x%09x", g.Serial, g.Made+1), Zone: zones[len(g.Instances)%len(zones)], Launch: launch,
+			ID: fmt.Sprintf("i-%08x%09x", g.Serial, g.Made+1), Zone: zones[len(g.Instances)%len(zones)], Launch: launch, Weight: g.weight(),
 			State: pending, Until: g.Clock.Add(takes), Protected: g.Document.Bool("NewInstancesProtectedFromScaleIn"),
 		}
 		g.record(Activity{Description: "Launching a new EC2 instance: " + instance.ID, Cause: cause, EndsAt: instance.Until})
