@@ -3,6 +3,7 @@ package codedeploy
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -19,6 +20,9 @@ const (
 
 	// longestECSWait is five days, in minutes.
 	longestECSWait = 7200
+	// rollTimeout is just over the longest deployment, which is on ECS: the wait for
+	// `continue`, two days of shifting traffic, and two more before the old tasks go.
+	rollTimeout = (longestECSWait+2*twoDays)*time.Minute + 4*time.Hour
 )
 
 // idleBlueGreen stands for a removed block, as no request removes one. It waits
@@ -60,10 +64,10 @@ func copiesGroup(group resource.Values) bool {
 }
 
 // keepsCopy leaves in place the Auto Scaling group that a deployment made. The
-// declared one may be gone by then, and the copy is what serves traffic. Only a
-// spec that has stopped copying, and names other groups, takes the list back.
-func keepsCopy(desired, live resource.Values, edited bool) bool {
-	return listsCopy(live) && (!edited || copiesGroup(desired))
+// declared one may be gone by then, and the copy is what serves traffic. An edit
+// is sent: a reference that has followed the copy names what is listed already.
+func keepsCopy(_, live resource.Values, edited bool) bool {
+	return listsCopy(live) && !edited
 }
 
 func listsCopy(group resource.Values) bool {

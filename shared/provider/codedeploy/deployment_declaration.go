@@ -17,6 +17,7 @@ var deployment = &resource.Declaration{
 	IDHelp:        "The application's name and the group's, as `shop/web`.",
 	Virtual:       true,
 	RollsOnCreate: true,
+	RollTimeout:   rollTimeout,
 	Properties: slices.Concat(
 		[]resource.Property{
 			nameProperty("appName", "The application that holds the group.", "shop", "billing").

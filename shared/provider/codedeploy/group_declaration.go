@@ -11,6 +11,7 @@ var deploymentGroup = &resource.Declaration{
 	IDHelp:         "The group's name, within the application that `appName` names.",
 	NameProperty:   "deploymentGroupName",
 	ParentProperty: "appName",
+	RollTimeout:    rollTimeout,
 	Properties: []resource.Property{
 		nameProperty("appName", "The application that holds the group.", "shop", "billing").
 			At("applicationName").Is(resource.Placing | resource.Required).Refers(application.Type),
@@ -19,7 +20,7 @@ var deploymentGroup = &resource.Declaration{
 		nameProperty("deploymentConfigName", "A built-in or custom deployment config. The default is `CodeDeployDefault.OneAtATime` on Server, and all at once elsewhere.",
 			"CodeDeployDefault.HalfAtATime", "careful").Refers(deploymentConfig.Type),
 		set(resource.String("autoscalingGroups", "The Auto Scaling groups to deploy to. With `COPY_AUTO_SCALING_GROUP` this is only the first group: "+
-			"the copies that follow it are left in place.").Between(1, 255).Via(namedWhenRead).Like("web", "workers", "batch")).
+			"the copies that follow it are left in place until this is edited.").Between(1, 255).Via(namedWhenRead).Like("web", "workers", "batch")).
 			At("autoScalingGroups").AtMost(10).ClearedBy([]any{}).Yielding(keepsCopy),
 		tagFilters("ec2TagFilters", "Deploys to the EC2 instances that match any of these.").ClearedBy([]any{}),
 		set(resource.Object("ec2TagSets", "Deploys to the EC2 instances that match all of these groups.",

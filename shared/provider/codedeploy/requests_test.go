@@ -184,7 +184,8 @@ func TestCopiedAutoScalingGroupIsFollowed(t *testing.T) {
 		want       resource.Values
 	}{
 		"a copy is no drift":                      {theCopy, "", resource.Values{}},
-		"another first group leaves the copy":     {theCopy, "autoscalingGroups: [web2]", resource.Values{}},
+		"another group takes the copy's place":    {theCopy, "autoscalingGroups: [web2]", groupUpdate("autoScalingGroups: [web2]")},
+		"naming the copy changes nothing":         {theCopy, "autoscalingGroups: [" + theCopy + "]", resource.Values{}},
 		"new options resend the copy":             {theCopy, longer, groupUpdate("autoScalingGroups: [" + theCopy + "]" + sent)},
 		"new options resend the original":         {"web", longer, groupUpdate("autoScalingGroups: [web]" + sent)},
 		"an end to copying leaves the copy":       {theCopy, noCopy, groupUpdate(noCopySent)},
