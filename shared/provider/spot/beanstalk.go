@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -155,6 +156,9 @@ func (b *beanstalk) redeployment(ctx context.Context, ref resource.Ref, op resou
 		return !roll.Running && roll.StartedAt.Before(op.StartedAt.Add(-settlingTime))
 	})
 	if len(rolls) == 0 {
+		if time.Since(op.StartedAt) < settlingTime {
+			return resource.Progress{Message: "waits for Spot to list the roll that follows maintenance"}, nil
+		}
 		return resource.Progress{State: resource.Succeeded, Percent: 100}, nil
 	}
 	latest := slices.MaxFunc(rolls, func(x, y resource.Roll) int { return x.StartedAt.Compare(y.StartedAt) })

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -121,5 +122,15 @@ func TestAnEditLeavesABeanstalksLiveTargetAlone(t *testing.T) {
 		changes, _ := c.update(&ref, beanstalkSample.with("instanceTypesSpots: [c5.large]"))
 		equal(c.t, "reaches instances", reachesInstances(changes), true)
 		equal(c.t, "target", c.Spot().Groups()[0].Target, 12)
+	})
+}
+
+func TestTheEndOfMaintenanceGivesSpotTimeToListItsRoll(t *testing.T) {
+	beanstalkSample.simulate(t, func(c cloud) {
+		ref := c.running(beanstalkSample.with("maintenance: START, desiredCapacity: 0"))
+		_, result := c.update(&ref, beanstalkSample.with("maintenance: END, desiredCapacity: 0"))
+		after := c.follower(ref, resource.Updating, result)
+		equal(c.t, "soon", after(time.Minute), resource.Progress{Message: "waits for Spot to list the roll that follows maintenance"})
+		equal(c.t, "once none can be expected", after(time.Minute), done)
 	})
 }

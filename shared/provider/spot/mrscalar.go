@@ -144,6 +144,8 @@ func (s *mrScalar) Follow(ctx context.Context, ref resource.Ref, op resource.Ope
 	switch outputs := emrOutputs(cluster); {
 	case broken && ref.Properties.Block("provisioningTimeout").Text("timeoutAction") != "terminateAndRetry":
 		return resource.Progress{State: resource.Failed, Message: fmt.Sprintf("cluster %s terminated with errors", textAt(cluster, "id"))}, nil
+	case state == "TERMINATING": // Only its end tells whether it failed to start.
+		return resource.Progress{Message: fmt.Sprintf("cluster %s is terminating", textAt(cluster, "id"))}, nil
 	case broken || outputs == nil || state == "STARTING" || state == "BOOTSTRAPPING":
 		return resource.Progress{Message: "waits for Spot to start the cluster"}, nil
 	default:

@@ -107,3 +107,11 @@ func TestARefusedDeleteOfAScalerThatExistsIsAnError(t *testing.T) {
 		failsAs(c.t, errorOf(c.Delete(c.t.Context(), ref)), resource.Refused, "the cluster is protected")
 	})
 }
+
+func TestATerminatingClusterIsFollowedToItsEnd(t *testing.T) {
+	in := func(state string) reply { return items(`{"id":"j-1","state":"` + state + `"}`) }
+	c := cloud{groupKind: emrSample.over(answering(in("TERMINATING"), in("TERMINATED_WITH_ERRORS"))), t: t}
+	after := c.follower(resource.Ref{Place: home, ID: "simrs-1", Properties: emrSample.with("")}, resource.Creating, resource.Result{})
+	equal(t, "on its way", after(0), resource.Progress{Message: "cluster j-1 is terminating"})
+	equal(t, "at its end", after(0).State, resource.Failed)
+}
