@@ -18,7 +18,7 @@ func scheduledTasks(types needs, settings []resource.Property, rules ...resource
 		resource.Bool("isEnabled", "Whether the task runs.").Or(true),
 		resource.String("cronExpression", "When it runs, as Unix cron in UTC.").Like("20 6 * * 1-5", "0 */4 * * *"),
 		resource.String("frequency", "How often it runs.").OneOf("hourly", "daily", "weekly", "continuous"),
-		resource.String("startTime", "When it first runs. Without a recurrence it runs once, and Spot then removes it.").
+		resource.String("startTime", "When it first runs. Without a recurrence it runs once, and Spot then removes it. From then on it is neither sent nor compared.").
 			Like("2040-01-02T03:04:00Z").Via(resource.Codec{ToAPI: same, FromAPI: on(canonicalTime)}),
 	}, settings...)...).Obeying(
 		types.by("taskType"),
@@ -29,7 +29,29 @@ func scheduledTasks(types needs, settings []resource.Property, rules ...resource
 			_, err := time.Parse(time.RFC3339, text)
 			return err == nil
 		}),
-	).Obeying(rules...))
+		warnOfSpentTask,
+	).Obeying(rules...).Via(resource.Codec{ToAPI: unlessSpent, FromAPI: unlessSpent}))
+}
+
+// isSpent is true of a one-time task whose time has passed. These fields have the same names in a spec and in the API.
+func isSpent(task resource.Values) bool {
+	at := parseTime(task.Text("startTime"))
+	return !task.Has("cronExpression") && !task.Has("frequency") && !at.IsZero() && at.Before(time.Now())
+}
+
+// unlessSpent keeps a task that Spot has run and removed from being drift, and from being sent again.
+func unlessSpent(task any) any {
+	if isSpent(resource.AsValues(task)) {
+		return nil
+	}
+	return task
+}
+
+func warnOfSpentTask(task resource.Values) []resource.Problem {
+	if isSpent(task) {
+		return resource.Warn("startTime", "has passed, so this one-time task is left out")
+	}
+	return nil
 }
 
 // canonicalTime keeps another spelling of the same moment from counting as drift.
