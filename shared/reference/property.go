@@ -18,6 +18,9 @@ var marks = []struct {
 	{resource.Required, "required", "It must be set."},
 	{resource.Fixed | resource.Placing, "replaces", "A change replaces the object, which is a destructive change."},
 	{resource.Rolls, "rolls", "A change reaches running instances only through a roll."},
+	{resource.Choices, "rolls on removal", "As rolls, but only when an item or the whole list goes, or the list is first set."},
+	{resource.Allowlist, "rolls on narrowing", "As rolls, but only when an item goes or the list is first set. Without the list, everything is allowed."},
+	{resource.Denylist, "rolls on addition", "As rolls, but only when an item is added."},
 	{resource.Secret, "secret", "The value is never shown in a plan, status or message."},
 	{resource.Size, "size", "It is sent only when the spec's own value changes. What an autoscaler sets is not drift."},
 	{resource.Unordered, "any order", "The order of the items makes no difference."},
@@ -57,6 +60,9 @@ func typeOf(p *resource.Property) string {
 func marksOf(p *resource.Property) string {
 	var words []string
 	for _, m := range marks {
+		if m.traits == resource.Rolls && p.Has(resource.Choices|resource.Allowlist|resource.Denylist) {
+			continue // The narrower mark stands in its place.
+		}
 		// An item that is required only cannot be empty.
 		if p.Has(m.traits) || m.traits != resource.Required && hasTrait(p, m.traits) {
 			words = append(words, m.word)

@@ -132,6 +132,9 @@ func (s sides) differs() bool {
 
 // touches reports whether a part with the trait differs, given that the whole does.
 func (s sides) touches(trait Trait) bool {
+	if trait == Rolls && s.Has(Rolls) && s.Has(Choices|Allowlist|Denylist) && IsKnown(s.desired) {
+		return s.narrows()
+	}
 	if s.Has(trait) || s.Type != ObjectType || isUnknown(s.desired) {
 		return s.Contains(trait)
 	}
@@ -145,4 +148,32 @@ func (s sides) touches(trait Trait) bool {
 		}
 	}
 	return false
+}
+
+// narrows reports whether a list now rules out something that a running instance may use.
+// That instance may have started under the live list, or under one that was sent earlier.
+func (s sides) narrows() bool {
+	wanted, _ := s.asRead(s.desired).([]any)
+	earlier := []any{s.live}
+	for _, was := range s.previous {
+		if was != nil {
+			earlier = append(earlier, s.asRead(was))
+		}
+	}
+	return slices.ContainsFunc(earlier, func(list any) bool {
+		had, _ := list.([]any)
+		switch {
+		case s.Has(Denylist):
+			return !s.holdsAll(had, wanted)
+		case len(wanted) == 0:
+			return s.Has(Choices) && len(had) > 0
+		}
+		return len(had) == 0 || !s.holdsAll(wanted, had)
+	})
+}
+
+func (p *Property) holdsAll(list, items []any) bool {
+	return !slices.ContainsFunc(items, func(item any) bool {
+		return !slices.ContainsFunc(list, func(held any) bool { return p.Item.matches(item, held, exactly) })
+	})
 }

@@ -129,3 +129,33 @@ func TestSameCountsLocalPropertiesAndIgnoresSpelling(t *testing.T) {
 	equal(t, "omitted and zero", fleet.Same(values(""), values("warmup: 0")), false)
 	equal(t, "spelling", fleet.Same(values("mode: cheap, rules: [{port: a}, {port: b}]"), values("mode: CHEAP, rules: [{port: b}, {port: a}]")), true)
 }
+
+func TestSomeListsRollOnlyWhenTheyRuleSomethingOut(t *testing.T) {
+	list := func(name string, trait resource.Trait) resource.Property {
+		return resource.List(resource.String(name, "")).Is(resource.Rolls | resource.Unordered | trait)
+	}
+	d := resource.Declaration{Properties: []resource.Property{
+		list("subnets", resource.Choices), list("only", resource.Allowlist), list("never", resource.Denylist),
+	}}
+	for _, test := range []struct{ name, desired, applied, live, want string }{
+		{"a choice comes", "subnets: [a, b]", "subnets: [a]", "subnets: [a]", "subnets"},
+		{"a choice goes", "subnets: [a]", "subnets: [a, b]", "subnets: [a, b]", "subnets(rolls)"},
+		{"a choice is swapped", "subnets: [b]", "subnets: [a]", "subnets: [a]", "subnets(rolls)"},
+		{"all choices go", "", "subnets: [a]", "subnets: [a]", "-subnets(rolls)"},
+		{"the first choices", "subnets: [a]", "", "", "subnets(rolls)"},
+		{"a choice joins the cloud's own", "subnets: [a, b]", "", "subnets: [a]", "subnets"},
+		{"a choice added elsewhere goes", "subnets: [a]", "subnets: [a]", "subnets: [a, b]", "subnets(rolls)"},
+		{"a choice removed elsewhere goes", "subnets: [a, c]", "subnets: [a, b]", "subnets: [a]", "subnets(rolls)"},
+		{"more is allowed", "only: [a, b]", "only: [a]", "only: [a]", "only"},
+		{"less is allowed", "only: [a]", "only: [a, b]", "only: [a, b]", "only(rolls)"},
+		{"everything was allowed", "only: [a]", "", "", "only(rolls)"},
+		{"everything is allowed", "", "only: [a]", "only: [a]", "-only"},
+		{"more is denied", "never: [a, b]", "never: [a]", "never: [a]", "never(rolls)"},
+		{"less is denied", "never: [a]", "never: [a, b]", "never: [a, b]", "never"},
+		{"nothing was denied", "never: [a]", "", "", "never(rolls)"},
+		{"nothing is denied", "", "never: [a]", "never: [a]", "-never"},
+	} {
+		equal(t, test.name, summary(d.Diff(values(test.desired), []resource.Values{values(test.applied)}, values(test.live))), test.want)
+	}
+	equal(t, "an unknown list", summary(d.Diff(resource.Values{"only": resource.Unknown{}}, nil, values("only: [a]"))), "only(rolls)")
+}

@@ -44,6 +44,13 @@ const (
 	CaseBlind
 	// Volatile is an output that an update may change.
 	Volatile
+	// Choices narrows Rolls, on a list of which each instance uses one item. It rolls only when an item
+	// goes, or when the list is first set, as the cloud chose freely until then.
+	Choices
+	// Allowlist is like Choices, but no list allows everything, so removing it does not roll.
+	Allowlist
+	// Denylist narrows Rolls, on a list of what instances may not use. It rolls only when an item comes.
+	Denylist
 )
 
 // Property declares one property, once. Build it with String, Int and the like,

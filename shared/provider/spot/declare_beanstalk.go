@@ -29,7 +29,7 @@ func declareBeanstalk() *resource.Declaration {
 			)...),
 			within("compute", product(),
 				set(anInstanceType("instanceTypesSpots", "The types that spot instances may have.")).
-					At("instanceTypes.spot").AtLeast(1).Is(resource.Required|resource.Rolls)),
+					At("instanceTypes.spot").AtLeast(1).Is(resource.Required|resource.Rolls|resource.Choices)),
 			within("thirdPartiesIntegration.elasticBeanstalk", all(resource.Unread, beanstalkPreferences(), managedActions())...),
 			within("scheduling", groupTasks().At("tasks")),
 			[]resource.Property{

@@ -79,8 +79,8 @@ func groupPersistence() []resource.Property {
 
 func groupCompute() []resource.Property {
 	return append(all(resource.Rolls,
-		availabilityZones(),
-		set(resource.String("subnetIds", "The subnets that instances run in.").AtLeast(1)),
+		availabilityZones().Is(resource.Choices),
+		set(resource.String("subnetIds", "The subnets that instances run in.").AtLeast(1)).Is(resource.Choices),
 		set(resource.String("elasticIps", "Allocation ids of the Elastic IPs that instances take.").AtLeast(1)),
 		set(resource.String("privateIps", "The private addresses that instances take, with persistPrivateIp.").Like("10.0.0.11", "10.0.0.12")),
 	),
@@ -95,8 +95,8 @@ func groupInstanceTypes() []resource.Property {
 	}
 	return []resource.Property{
 		instanceType("instanceTypesOndemand", "The type of on-demand instances.").At("ondemand").Is(resource.Rolls),
-		set(instanceType("onDemandTypes", "The types that on-demand instances may have.")).Is(resource.Rolls),
-		set(instanceType("instanceTypesSpots", "The types that spot instances may have.")).At("spot").Is(resource.Rolls),
+		set(instanceType("onDemandTypes", "The types that on-demand instances may have.")).Is(resource.Rolls | resource.Choices),
+		set(instanceType("instanceTypesSpots", "The types that spot instances may have.")).At("spot").Is(resource.Rolls | resource.Choices),
 		set(instanceType("instanceTypesPreferredSpots", "The spot types to try first.")).At("preferredSpot"),
 		set(resource.Object("instanceTypesWeights", "What each type counts for, with capacityUnit weight.",
 			instanceType("instanceType", "The type.").Is(resource.Required),

@@ -75,7 +75,7 @@ func managedHealthCheck() []resource.Property {
 func managedCompute() []resource.Property {
 	return append(all(resource.Rolls,
 		requiredText("vpcId", "The VPC that the instance runs in.").Like("vpc-0a1", "vpc-0b1"),
-		set(resource.String("subnetIds", "The subnets that it may run in.").AtLeast(1)).AtLeast(1).Is(resource.Required),
+		set(resource.String("subnetIds", "The subnets that it may run in.").AtLeast(1)).AtLeast(1).Is(resource.Required|resource.Choices),
 		resource.String("elasticIp", "The allocation id of an Elastic IP that it takes.").AtLeast(1),
 		resource.String("privateIp", "The private address that it takes.").AtLeast(1).Like("10.0.0.11", "10.0.0.12"),
 	), product())
@@ -137,7 +137,7 @@ func managedInstanceTypes() []resource.Property {
 		resource.Ascending("requiredGpuMinimum", "requiredGpuMaximum"),
 	)
 	return []resource.Property{
-		set(anInstanceType("instanceTypes", "The types that the instance may have.")).At("types").Is(resource.Rolls),
+		set(anInstanceType("instanceTypes", "The types that the instance may have.")).At("types").Is(resource.Rolls | resource.Choices),
 		resource.List(requirements).AtMost(1).Via(single).Is(resource.Rolls),
 		anInstanceType("preferredType", "The type to try first."),
 		set(anInstanceType("preferredTypes", "The types to try first.")),

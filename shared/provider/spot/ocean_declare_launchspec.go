@@ -48,7 +48,7 @@ func oceanLaunchSpecNodes() []resource.Property {
 		set(resource.Object("images", "One AMI for each processor architecture.", oceanImage().At("id").Is(resource.Required))),
 		oceanSecurityGroups(),
 		oceanSubnets(),
-		oceanInstanceTypes("instanceTypes", "The only types that nodes may have."),
+		oceanInstanceTypes("instanceTypes", "The only types that nodes may have.").Is(resource.Choices),
 		oceanFilters("instanceTypesFilters"),
 		oceanBlockDevices(
 			resource.String("virtualName", "The instance store to attach, such as ephemeral0.").AtLeast(1),

@@ -54,7 +54,7 @@ func oceanSecurityGroups() resource.Property {
 }
 
 func oceanSubnets() resource.Property {
-	return set(resource.String("subnetIds", "The subnets that nodes run in.").AtLeast(1)).Is(resource.Rolls)
+	return set(resource.String("subnetIds", "The subnets that nodes run in.").AtLeast(1)).Is(resource.Rolls | resource.Choices)
 }
 
 func oceanInstanceTypes(name, help string) resource.Property {
