@@ -194,15 +194,16 @@ func TestEngineCommitsAndCancelsPreviews(t *testing.T) {
 	})
 }
 
-func TestEngineRetryRunsTerraformAgainWithoutANewApproval(t *testing.T) {
+func TestEngineRetryRunsTerraformAgainOnceApprovedAnew(t *testing.T) {
 	withSite(t, infraManager, func(s *site) {
 		s.drop(s.holding("unhealthy"), status.Failed)
 		s.submit(command.Command{Action: command.Retry})
 		s.settle(status.Failed)
 		s.writes()
 		s.approve(s.drop(s.holding("a", "unhealthy"), status.Waiting), status.Failed)
+		s.writes()
 		s.submit(command.Command{Action: command.Retry})
-		s.settle(status.Failed)
+		s.approve(s.settle(status.Waiting), status.Failed)
 		equal(s.t, "revisions", 4, s.box.InfraManager().Deployments()[0].Revisions)
 	})
 }

@@ -124,8 +124,8 @@ func TestOnlyAGroupThatWantsNoInstancesHasNothingToRoll(t *testing.T) {
 	equal(t, "writes", len(c.Writes()), 1)
 
 	for says, api := range map[string]*script{
-		"no instances to roll yet": answering(items(""), items(`{"id":"`+ref.ID+`","capacity":{"target":2}}`)),
-		"too few":                  answering(items(`{"status":"pending"}`), failure(400, "CANT_ROLL_CAPACITY_BELOW_MINIMUM", "too few")),
+		"no instances to roll yet":  answering(items(""), items(`{"id":"`+ref.ID+`","capacity":{"target":2}}`)),
+		"too few":                   answering(items(`{"status":"pending"}`), failure(400, "CANT_ROLL_CAPACITY_BELOW_MINIMUM", "too few")),
 		"lacks the target capacity": answering(items(""), items(`{"id":"`+ref.ID+`"}`)),
 	} {
 		failsAs(t, errorOf(kindOver(api).StartRoll(t.Context(), rollOf(c, ref))), resource.NotYet, says)
