@@ -116,7 +116,7 @@ func (p *pass) refreshOutputs(ctx context.Context) error {
 }
 
 func (p *pass) errandSteps(action command.Action, records []*state.Record) []step {
-	var steps []step
+	steps := p.followSteps(records) // First, or an intent that is set below would be followed in its own round.
 	for _, r := range records {
 		p.state.Touch(r)
 		if r.Order == nil || r.Order.Errand != p.head.Errand.Number {
@@ -143,7 +143,7 @@ func (p *pass) errandSteps(action command.Action, records []*state.Record) []ste
 			steps = append(steps, switchStep(r, kind, switches[action]))
 		}
 	}
-	return append(p.followSteps(records), steps...)
+	return steps
 }
 
 // endOrder leaves the record as a revision would expect to find it. A failure belongs to the command, not to the spec.
