@@ -113,7 +113,7 @@ func (r *run) unfinished(ctx context.Context, h *holdings) []*want {
 		}
 		h.bind(w)
 		record := w.record
-		if r.revision.RollingBack() && w.exists() && (w.converged() && record.Operation == nil || hasFailed(record)) {
+		if r.revision.RollingBack() && w.exists() && (w.converged() && record.Operation == nil && !warmingUp(record) || hasFailed(record)) {
 			r.expose(w)
 		}
 		switch {

@@ -30,25 +30,23 @@ func (p *pass) followCopies(ctx context.Context) {
 }
 
 func (p *pass) followCopiesOf(copier *state.Record, copies []resource.Copy) {
-	if len(copies) == 0 || len(copier.Copying) == 0 {
-		copier.Copying = nil
-		for _, c := range copies {
-			copier.Copying = append(copier.Copying, c.Name)
-		}
-		p.state.Touch(copier)
-	}
+	var copying []string
 	for _, c := range copies {
-		for _, r := range p.state.Records() {
-			// A group that the spec named only after the copying began was never copied.
-			original := (r.Name == c.Name || r.Copied) && slices.Contains(copier.Copying, r.Name) || r.Copied && r.ID == c.Name
-			if original && r.Type == c.Type && r.Place == outermost(copier.Place) && r.ID != "" && r.ID != c.ID {
-				// A reference to its id names an earlier copy, which will not lead here again.
-				copier.Copying = distinct(append(copier.Copying, r.Name))
-				p.state.Touch(copier)
+		peers := slices.DeleteFunc(p.state.Records(), func(r *state.Record) bool {
+			return r.Type != c.Type || r.Place != outermost(copier.Place) || r.ID == ""
+		})
+		originals := slices.DeleteFunc(slices.Clone(peers), func(r *state.Record) bool { return r.Name != c.Name && r.ID != c.Name })
+		if len(originals) == 0 { // A reference to an id names an earlier copy, which no longer leads to the record.
+			originals = slices.DeleteFunc(peers, func(r *state.Record) bool { return !r.Copied || !slices.Contains(copier.Copying, r.Name) })
+		}
+		for _, r := range originals {
+			if copying = append(copying, r.Name); r.ID != c.ID {
 				p.followCopy(r, c.ID)
 			}
 		}
 	}
+	copier.Copying = distinct(copying)
+	p.state.Touch(copier)
 }
 
 func (p *pass) followCopy(r *state.Record, id string) {

@@ -163,8 +163,11 @@ func (r *run) inRollbackOrder(wants []*want) []*want {
 			}
 		}
 	}
-	return slices.DeleteFunc(wants, func(w *want) bool { return w.converged() && held[w.key] })
+	return slices.DeleteFunc(wants, func(w *want) bool { return w.converged() && held[w.key] && !warmingUp(w.record) })
 }
+
+// warmingUp is true of a replacement that does not serve yet, and that no roll will prove.
+func warmingUp(r *state.Record) bool { return r.Unproven && r.Roll == nil }
 
 // stuck reports whether a key has failed, or needs one that failed without leaving an object.
 func (r *run) stuck(key string) bool {

@@ -44,6 +44,8 @@ const (
 	CaseBlind
 	// Volatile is an output that an update may change.
 	Volatile
+	// Whole is a block in which a field that only the cloud has is a difference too, unless it is zero.
+	Whole
 	// Choices narrows Rolls, on a list of which each instance uses one item. It rolls only when an item
 	// goes, or when the list is first set, as the cloud chose freely until then.
 	Choices

@@ -20,7 +20,7 @@ var template = &resource.Declaration{
 	Properties: []resource.Property{
 		text(templateName, "The template's name.", "web", "shop/web_(2).a").Is(resource.Fixed).
 			Matching(`^[A-Za-z0-9()./_-]{3,128}$`, "3 to 128 letters, digits or any of ()./_-"),
-		required(resource.Object(templateData, "The instances' settings.", append(machine(), templateSettings()...)...).Obeying(
+		required(resource.Object(templateData, "The instances' settings.", append(machine(), templateSettings()...)...).Is(resource.Whole).Obeying(
 			hasSetting, resource.Exclusive("instanceType", "instanceRequirements"), resource.Exclusive("securityGroupIds", "securityGroups"),
 			unique("blockDeviceMappings", "deviceName"), unique(tagSpecifications, "resourceType"),
 		)),
