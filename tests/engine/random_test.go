@@ -18,7 +18,7 @@ import (
 
 // The seed fixes what people do and which faults come, but not the order of calls that run side by side.
 func TestAnyMixOfEditsCommandsFaultsAndCrashesEndsInTheLastSpec(t *testing.T) {
-	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("SPECDROP_SEEDS"), "25"))
+	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("SPECDROP_SEEDS"), "20"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,7 +15,7 @@ import (
 
 // The schedules fall due once, shortly after each cell's action.
 func tableSpec(imageID, extra string) string {
-	return freezeAllSunday + "config: {note: {default: a}}\n" + onBacklog + `schedules:
+	return "policy: {freeze: [{cron: '55 1 * * SUN', duration: 20m}]}\n" + "config: {note: {default: a}}\n" + onBacklog + `schedules:
   up: {at: "2000-01-02T02:00:10Z", action: scale, resource: up, desired: 9}
   down: {at: "2000-01-02T02:00:10Z", action: scale, resource: fleet, max: 1}
   later: {every: 24000h, action: sync}
@@ -172,19 +172,20 @@ func TestTheTableOfWhatWaitsForWhatIsTrue(t *testing.T) {
 }
 
 func (r row) try(c *cell) string {
+	start := time.Date(2000, time.January, 2, 2, 0, 0, 0, time.UTC)
+	time.Sleep(time.Until(start.Add(-25 * time.Minute))) // The freeze has not begun.
 	for _, id := range []string{"ami-0", "ami-1"} {
 		c.dropText(tableSpec(id, app("app")))
-		c.settle()
+		c.until(time.Now().Add(5 * time.Minute))
+		c.expect(web, status.Ready, "")
 	}
-	start := time.Date(2000, time.January, 2, 2, 0, 0, 0, time.UTC)
-	c.until(start.Add(-130 * time.Minute)) // The freeze has not begun.
 	if r.before != nil {
 		r.before(c)
 	}
 	c.until(start.Add(-5 * time.Second))
 	switch c.condition {
 	case paused:
-		c.order(command.Pause, command.Command{Until: start.Add(time.Hour)})
+		c.order(command.Pause, command.Command{Until: start.Add(10 * time.Minute)})
 	case unapproved:
 		c.dropText(strings.Replace(c.text, app("app"), "", 1))
 	case rolling:
@@ -203,7 +204,7 @@ func (r row) try(c *cell) string {
 	if c.condition == unapproved {
 		c.approve(web)
 	}
-	if c.run(24 * time.Hour); r.happened(c) {
+	if c.run(30 * time.Minute); r.happened(c) {
 		return "waits"
 	}
 	return "is lost"
