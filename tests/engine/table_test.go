@@ -131,7 +131,6 @@ var rows = map[string]row{
 	"`pause`, `resume`, `skip`": {act: func(c *cell) {
 		c.order(command.Skip, command.Command{Schedule: "later"})
 		c.order(command.Pause, command.Command{})
-		time.Sleep(time.Second)
 		c.order(command.Resume, command.Command{})
 	}, happened: func(c *cell) bool { return c.ended("skip done") && c.ended("pause done") && c.ended("resume done") }},
 	"`approve`": {

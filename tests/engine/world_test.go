@@ -196,6 +196,7 @@ func (w *world) desk() *intake.Desk { return intake.New(w.services.Platform) }
 
 func (w *world) submit(c command.Command) intake.Receipt {
 	w.t.Helper()
+	time.Sleep(time.Microsecond) // Commands are ordered by the clock, which stands still here.
 	receipts, err := w.desk().Submit(w.t.Context(), c, command.Approver)
 	w.must(err)
 	return receipts[0]
