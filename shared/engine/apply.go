@@ -87,7 +87,7 @@ func (r *run) choose(ctx context.Context) ([]step, error) {
 		if r.revision.Restored {
 			return steps, nil
 		}
-		return append(steps, r.deleteSpare(h)...), nil
+		return append(steps, r.deleteSpare(ctx, h)...), nil
 	}
 	if r.revision.RollingBack() {
 		unfinished = r.inRollbackOrder(unfinished)

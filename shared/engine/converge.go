@@ -78,7 +78,7 @@ func (r *run) act(ctx context.Context, h *holdings, w *want, v verdict) ([]step,
 	case len(missing) > 0:
 		r.needApproval(record, missing, describe(w, v))
 	default:
-		return r.writeSteps(h, w, v), nil
+		return r.writeSteps(ctx, h, w, v), nil
 	}
 	return nil, nil
 }
@@ -116,7 +116,7 @@ func (r *run) needApproval(record *state.Record, tokens []string, changes []stat
 	r.wait(record, status.ForApproval, "needs an approval that the plan did not foresee")
 }
 
-func (r *run) writeSteps(h *holdings, w *want, v verdict) []step {
+func (r *run) writeSteps(ctx context.Context, h *holdings, w *want, v verdict) []step {
 	if v.inherited != nil {
 		w.record.Inherited = v.inherited
 	}
@@ -129,7 +129,7 @@ func (r *run) writeSteps(h *holdings, w *want, v verdict) []step {
 		h.at[w.record.Address] = append(h.at[w.record.Address], w.record) // So that no other key takes the name in this round.
 		return []step{s}
 	case evict:
-		return r.deleteSteps(h, v.destroyed)
+		return r.deleteSteps(ctx, h, v.destroyed)
 	case update:
 		return []step{updateStep(w, v.update, r.revision.Number)}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/state"
@@ -11,7 +12,7 @@ import (
 )
 
 // deleteSpare runs last, once every resource of the revision is done.
-func (r *run) deleteSpare(h *holdings) []step {
+func (r *run) deleteSpare(ctx context.Context, h *holdings) []step {
 	var doomed []*state.Record
 	for _, record := range r.state.Records() {
 		switch {
@@ -22,14 +23,18 @@ func (r *run) deleteSpare(h *holdings) []step {
 			doomed = append(doomed, record)
 		}
 	}
-	return r.deleteSteps(h, doomed)
+	return r.deleteSteps(ctx, h, doomed)
 }
 
 // deleteSteps deletes those of doomed that no other of them needs.
-func (r *run) deleteSteps(h *holdings, doomed []*state.Record) []step {
+func (r *run) deleteSteps(ctx context.Context, h *holdings, doomed []*state.Record) []step {
+	next := slices.DeleteFunc(unneeded(h, doomed), func(record *state.Record) bool { return record.InFlight() || !r.due(record) })
+	next = next[:min(len(next), roundSize)]
+	r.awaitVisible(ctx, h, next)
 	var steps []step
-	for _, record := range unneeded(h, doomed) {
-		if record.InFlight() || !r.due(record) || len(steps) == roundSize {
+	for _, record := range next {
+		if r.parked[record] {
+			r.moved = true // Others may be next in line.
 			continue
 		}
 		record.Spare = true
@@ -46,6 +51,25 @@ func (r *run) deleteSteps(h *holdings, doomed []*state.Record) []step {
 		}
 	}
 	return steps
+}
+
+// awaitVisible parks the objects that reads do not show yet. A kind that looks before it
+// deletes would take them for gone, and they would be left without an owner.
+func (r *run) awaitVisible(ctx context.Context, h *holdings, records []*state.Record) {
+	recent := slices.DeleteFunc(slices.Clone(records), func(record *state.Record) bool {
+		return time.Since(record.WrittenAt) >= readLag || h.virtual(record)
+	})
+	for _, record := range recent {
+		r.observer.wantID(record.Address, record.ID)
+	}
+	r.observer.fetch(ctx)
+	for _, record := range recent {
+		if live, _ := r.observer.byID(record.Address, record.ID); live == nil {
+			record.Note = "waits for the cloud's reads to show the last write"
+			r.state.Touch(record)
+			r.park(record, record.WrittenAt.Add(readLag))
+		}
+	}
 }
 
 func unneeded(h *holdings, doomed []*state.Record) []*state.Record {

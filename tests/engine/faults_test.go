@@ -237,3 +237,15 @@ func TestLargeValuesAreStoredOnceAndReadBackWhole(t *testing.T) {
 		w.update(specOf(append(resources, app("one-more"))...))
 	})
 }
+
+func TestADeleteWhileReadsLagLeavesNoOrphan(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.clouds.SetReadLag(lag)
+		for _, text := range []string{specOf(app("app"), fleet("fleet")), specOf()} {
+			w.drop(web, approval("never")+text)
+			w.run(time.Hour) // It ends with the last write.
+			w.expect(web, status.Ready, "")
+		}
+		equal(w, "objects", len(w.clouds.CodeDeploy().Applications())+len(w.clouds.Spot().Groups()), 0)
+	})
+}
