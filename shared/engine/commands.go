@@ -76,7 +76,7 @@ func (p *pass) finishCommand(ctx context.Context, c state.PendingCommand, outcom
 	for _, guard := range c.Override {
 		told.Override = append(told.Override, string(guard))
 	}
-	outcome.Message = p.explain(errors.New(outcome.Message))
+	outcome.Message = p.presentable(outcome.Message)
 	outcome = p.emit(outcome)
 	return p.state.FinishCommand(ctx, p.lease, c, &outcome)
 }

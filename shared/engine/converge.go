@@ -67,7 +67,7 @@ func (r *run) act(ctx context.Context, h *holdings, w *want, v verdict) ([]step,
 	case v.action == refuse:
 		r.noteFault(record, v.err)
 	case v.action == awaitReads:
-		record.Note = "waits for the cloud's reads to show the last write"
+		record.Note = awaitingReads
 		r.park(record, v.until)
 	case v.action == awaitOwner:
 		r.wait(record, status.ForOwner, ownedBy(v.claim))

@@ -27,6 +27,8 @@ const (
 	refuse
 )
 
+const awaitingReads = "waits for the cloud's reads to show the last write"
+
 // verdict is the next thing to do about one resource. Plans and runs share it,
 // so that what was approved is what happens.
 type verdict struct {

@@ -65,7 +65,7 @@ func (r *run) awaitVisible(ctx context.Context, h *holdings, records []*state.Re
 	r.observer.fetch(ctx)
 	for _, record := range recent {
 		if live, _ := r.observer.byID(record.Address, record.ID); live == nil {
-			record.Note = "waits for the cloud's reads to show the last write"
+			record.Note = awaitingReads
 			r.state.Touch(record)
 			r.park(record, record.WrittenAt.Add(readLag))
 		}

@@ -31,7 +31,7 @@ func (p *pass) wantsInForce(ctx context.Context) ([]*want, error) {
 // checkDrift runs on a sweep or a `sync`, and only on a spec at rest: anything else is about to be compared anyway.
 func (p *pass) checkDrift(ctx context.Context) error {
 	head, asked := p.head, p.head.DriftCheck
-	if head.InForce.Open() || head.Errand != nil || head.Next != nil && head.Next.Phase == status.Applying {
+	if head.InForce.Open() || head.Errand != nil || head.Next.Applying() {
 		return nil
 	}
 	head.DriftCheck = nil

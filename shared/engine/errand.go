@@ -23,8 +23,7 @@ func isErrand(c state.PendingCommand) bool {
 
 // startErrand takes up the first command that it does not have to refuse, if the spec is free.
 func (p *pass) startErrand(ctx context.Context) error {
-	applying := func(r *state.Revision) bool { return r != nil && r.Phase == status.Applying }
-	if applying(p.head.InForce) || applying(p.head.Next) || p.inFlight() != nil || p.head.Halt != nil {
+	if p.head.InForce.Applying() || p.head.Next.Applying() || p.inFlight() != nil || p.head.Halt != nil {
 		return nil
 	}
 	for _, pending := range p.state.Commands {
@@ -90,7 +89,7 @@ func (p *pass) runErrand(ctx context.Context) error {
 		return err
 	}
 	_, err := p.rounds(ctx, func(context.Context) ([]step, error) { return p.errandSteps(pending.Action, records), nil })
-	if next := p.head.Next; next != nil && next.Phase == status.Applying {
+	if next := p.head.Next; next.Applying() {
 		next.Message = fmt.Sprintf("starts when the %s command has ended", pending.Action)
 	}
 	if err != nil || slices.ContainsFunc(records, func(r *state.Record) bool { return r.Order == nil || r.Order.Errand != errand.Number || !r.Order.Done }) {

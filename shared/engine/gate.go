@@ -49,7 +49,7 @@ func (p *pass) gate(ctx context.Context) error {
 	case len(pl.owners) > 0:
 		return p.awaitOwners(ctx, next, pl.owners)
 	case !pl.staleUntil.IsZero():
-		next.Standing = status.Standing{Phase: status.Applying, Message: "waits for the cloud's reads to show the last write"}
+		next.Standing = status.Standing{Phase: status.Applying, Message: awaitingReads}
 		p.alarm.workAt(pl.staleUntil)
 	case len(asked) > 0:
 		p.askApproval(next, pl.Plan, asked)
@@ -90,7 +90,7 @@ func (p *pass) planRevision(ctx context.Context, revision *state.Revision, s *sp
 
 // redact catches a secret in the parts of a plan that a kind wrote, or that a cloud gave back.
 func (p *pass) redact(plan *status.Plan) {
-	hide := func(text *string) { *text = p.explain(errors.New(*text)) }
+	hide := func(text *string) { *text = p.presentable(*text) }
 	for i := range plan.Warnings {
 		hide(&plan.Warnings[i])
 	}
@@ -117,7 +117,7 @@ func (p *pass) postponePlan(next *state.Revision, fault error) {
 		next.Standing = status.Standing{Phase: status.Failed, Message: p.explain(fmt.Errorf("gave up planning after %s: %w", defaultTimeout, fault))}
 		return
 	}
-	if next.Phase == status.Applying {
+	if next.Applying() {
 		next.Message = "trying again: " + p.explain(fault)
 	}
 	p.alarm.workAt(next.Backoff.NotBefore)

@@ -119,12 +119,12 @@ func (p *pass) driveRevisions(ctx context.Context) error {
 			if err := p.gate(ctx); err != nil {
 				return err
 			}
-		} else if next.Phase == status.Applying {
+		} else if next.Applying() {
 			next.Message = fmt.Sprintf("starts when the work of revision %d on %q has ended", p.head.InForce.Number, busy.Key)
 		}
 	}
 	// Work begun now would only hold the next revision up, unless that cannot even be planned.
-	if next := p.head.Next; next != nil && next.Phase == status.Applying && next.Backoff.Attempts == 0 {
+	if next := p.head.Next; next.Applying() && next.Backoff.Attempts == 0 {
 		return nil
 	}
 	for applied := (*state.Revision)(nil); applied != p.head.InForce; { // A failure may put an earlier revision in force.
@@ -169,9 +169,10 @@ func (p *pass) specOf(ctx context.Context, revision *state.Revision) (*spec.Spec
 // maxMessage keeps an event within what a topic takes.
 const maxMessage = 4000
 
-// explain makes an error fit to show: services echo what they were sent.
-func (p *pass) explain(err error) string {
-	text := err.Error()
+func (p *pass) explain(err error) string { return p.presentable(err.Error()) }
+
+// presentable makes text fit to show: services echo what they were sent.
+func (p *pass) presentable(text string) string {
 	for _, s := range p.snapshots {
 		text = s.Redact(text)
 	}

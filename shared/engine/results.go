@@ -27,7 +27,7 @@ func (p *pass) noteResult(s step, result outcome, err error) {
 	if !result.keepBackoff {
 		record.Backoff = state.Backoff{}
 	}
-	record.Note = p.explain(errors.New(record.Note))
+	record.Note = p.presentable(record.Note)
 	switch {
 	case result.gone:
 		p.head.DeletedAt = time.Now()

@@ -44,14 +44,13 @@ func (p *pass) runSizing(ctx context.Context) error {
 
 // scaleTargets gives each scale command's records, by its id, and refuses the commands that have none.
 func (p *pass) scaleTargets(ctx context.Context) (map[string][]*state.Record, error) {
-	applying := func(r *state.Revision) bool { return r != nil && r.Phase == status.Applying }
 	targets := map[string][]*state.Record{}
 	for _, c := range p.state.Commands {
 		if !isScale(c) {
 			continue
 		}
 		records, err := p.targets(c.Command)
-		if err != nil && (applying(p.head.InForce) || applying(p.head.Next)) {
+		if err != nil && (p.head.InForce.Applying() || p.head.Next.Applying()) {
 			continue // It may be about to exist.
 		}
 		sized := slices.DeleteFunc(slices.Clone(records), func(r *state.Record) bool {

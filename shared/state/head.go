@@ -171,6 +171,8 @@ func (r *Revision) DeletesSpec() bool { return r.Snapshot == "" }
 // RollingBack reports whether a run of this revision is a rollback.
 func (r *Revision) RollingBack() bool { return r.Restored && !r.Mending }
 
+func (r *Revision) Applying() bool { return r != nil && r.Phase == status.Applying }
+
 // Open reports whether the revision may still move without a command.
 func (r *Revision) Open() bool {
 	return r != nil && (r.Phase == status.Applying || r.Phase == status.Waiting)
