@@ -31,6 +31,13 @@ require github.com/aws/aws-sdk-go-v2/service/cloudwatch v1.79.2
 require github.com/go-json-experiment/json v1.27.2
 
 require (
+	github.com/aws/aws-sdk-go-v2/service/cloudformation v1.86.0 // indirect
+	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2 v1.65.0 // indirect
+	github.com/aws/aws-sdk-go-v2/service/iam v1.68.0 // indirect
+	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
+)
+
+require (
 	github.com/VividCortex/ewma v1.2.0 // indirect
 	github.com/acarl005/stripansi v0.0.0-20180116102854-5a71ef0e047d // indirect
 	github.com/aws/aws-sdk-go-v2/service/lambda v1.118.0

@@ -13,7 +13,7 @@ import (
 // actionCommands gives a verb for each action.
 func (a *app) actionCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.scaleCommand(), a.setCommand(), a.syncCommand(), a.rollbackCommand(), a.approveCommand(),
+		a.scaleCommand(), a.setCommand(), a.syncCommand(), a.rollbackCommand(), a.approveCommand(), a.promoteCommand(),
 		a.action(command.Roll, "SPEC RESOURCE", "Replace a resource's instances, or deploy it again", withResource),
 		a.action(command.Stop, "SPEC RESOURCE", "Pause a managed instance", withResource),
 		a.action(command.Start, "SPEC RESOURCE", "Resume a managed instance", withResource),
@@ -61,9 +61,20 @@ func (a *app) scaleCommand() *cobra.Command {
 	var low, high, desired, by int
 	var percent float64
 	var reset bool
-	cmd = a.action(command.Scale, "SPEC RESOURCE", "Change a group's sizes", func(c *command.Command, args []string) error {
+	var span time.Duration
+	var until string
+	cmd = a.action(command.Scale, "SPEC RESOURCE", "Change a group's sizes", func(c *command.Command, args []string) (err error) {
 		c.Min, c.Max, c.Desired = given(cmd, "min", low), given(cmd, "max", high), given(cmd, "desired", desired)
 		c.By, c.ByPercent, c.Reset = given(cmd, "by", by), given(cmd, "by-percent", percent), reset
+		if cmd.Flags().Changed("for") {
+			if span < time.Minute || until != "" {
+				return usageError("--for takes a duration of at least 1m, and cannot go with --until")
+			}
+			until = span.String()
+		}
+		if c.Until, err = parseUntil(until); err != nil {
+			return err
+		}
 		return withResource(c, args)
 	})
 	cmd.Long = cmd.Short + ".\n\nWith --wait, it ends once each fleet has its healthy instances, or is degraded."
@@ -74,6 +85,8 @@ func (a *app) scaleCommand() *cobra.Command {
 	flags.IntVar(&by, "by", 0, "add this `number`, or take it away if negative")
 	flags.Float64Var(&percent, "by-percent", 0, "the same as a `percentage`, rounded away from zero")
 	flags.BoolVar(&reset, "reset", false, "return to the spec's sizes")
+	flags.DurationVar(&span, "for", 0, "hold the size against schedules for this `duration`, and then return to what they say")
+	flags.StringVar(&until, "until", "", "the same, up to this `time`")
 	return cmd
 }
 
@@ -125,7 +138,7 @@ func (a *app) approveCommand() *cobra.Command {
 		return nil
 	})
 	cmd.Long = cmd.Short + ".\n\n`specdrop status SPEC` shows the plan and its id."
-	cmd.Flags().StringSliceVar(&override, "override", nil, "let an urgent fix past these `guards`: freeze, alarms. It needs --reason")
+	cmd.Flags().StringSliceVar(&override, "override", nil, "let an urgent fix past these `guards`: freeze, alarms, checks. It needs --reason")
 	return cmd
 }
 
@@ -133,13 +146,33 @@ func (a *app) holdCommand(action command.Action, usage, short string) *cobra.Com
 	var until string
 	cmd := a.action(action, usage, short, func(c *command.Command, args []string) (err error) {
 		c.Schedule = strings.Join(args, "")
-		if span, spanErr := time.ParseDuration(until); spanErr == nil {
-			c.Until = time.Now().Add(span).Truncate(time.Second)
-		} else if c.Until, err = time.Parse(time.RFC3339, until); err != nil && until != "" {
-			return usageError("--until takes a duration such as 2h, or a time such as 2027-01-04T07:00:00Z")
+		c.Until, err = parseUntil(until)
+		return err
+	})
+	cmd.Flags().StringVar(&until, "until", "", "end the hold at this `time`, or after this duration")
+	return cmd
+}
+
+// parseUntil takes a time, or a duration from now. It gives the zero time for no text.
+func parseUntil(text string) (time.Time, error) {
+	if span, err := time.ParseDuration(text); err == nil {
+		return time.Now().Add(span).Truncate(time.Second), nil
+	}
+	until, err := time.Parse(time.RFC3339, text)
+	if err != nil && text != "" {
+		return until, usageError("--until takes a duration such as 2h, or a time such as 2027-01-04T07:00:00Z")
+	}
+	return until, nil
+}
+
+func (a *app) promoteCommand() *cobra.Command {
+	var stage string
+	cmd := a.action(command.Promote, "PIPELINE", "Take a pipeline's newest release straight to a stage", func(c *command.Command, _ []string) error {
+		if c.Stage = stage; stage == "" {
+			return usageError("promote needs --to STAGE and --reason")
 		}
 		return nil
 	})
-	cmd.Flags().StringVar(&until, "until", "", "end the hold at this `time`, or after this duration")
+	cmd.Flags().StringVar(&stage, "to", "", "the `stage`. It needs --reason")
 	return cmd
 }

@@ -26,6 +26,7 @@ const (
 	Skip     Action = "skip"
 	Approve  Action = "approve"
 	Forget   Action = "forget"
+	Promote  Action = "promote"
 )
 
 // Authority is what a sender may do. Each level includes those before it.
@@ -46,7 +47,7 @@ type shape struct {
 }
 
 var shapes = map[Action]shape{
-	Scale:    {Automatic, []string{"resource"}, []string{"min", "max", "desired", "by", "byPercent", "reset"}},
+	Scale:    {Automatic, []string{"resource"}, []string{"min", "max", "desired", "by", "byPercent", "reset", "until"}},
 	Roll:     {Automatic, []string{"resource"}, nil},
 	Set:      {Automatic, []string{"values"}, nil},
 	Sync:     {Automatic, nil, []string{"correct"}},
@@ -60,6 +61,7 @@ var shapes = map[Action]shape{
 	Resume:   {Operator, nil, nil},
 	Skip:     {Operator, []string{"schedule"}, []string{"until"}},
 	Approve:  {Approver, []string{"plan"}, []string{"override"}},
+	Promote:  {Approver, []string{"stage"}, nil},
 	Forget:   {Approver, nil, []string{"resource"}},
 }
 

@@ -64,10 +64,14 @@ func (c Command) CheckAction() error {
 		return errors.New(`"previewed" needs "to"`)
 	case c.To < 0:
 		return errors.New(`"to" is the number of a revision`)
-	case slices.ContainsFunc(c.Override, func(g Guard) bool { return g != Freeze && g != Alarms }):
-		return fmt.Errorf(`"override" lists %q, %q or both`, Freeze, Alarms)
+	case slices.ContainsFunc(c.Override, func(g Guard) bool { return !slices.Contains(guards, g) }):
+		return fmt.Errorf(`"override" lists any of %q`, guards)
 	case len(c.Override) > 0 && c.Reason == "":
 		return errors.New(`an override needs a "reason", for the history`)
+	case len(c.Stage) > maxResourceBytes:
+		return fmt.Errorf(`"stage" is at most %d bytes`, maxResourceBytes)
+	case c.Action == Promote && c.Reason == "":
+		return errors.New(`promote needs a "reason", for the history`)
 	case c.Action == Scale:
 		return c.checkScale()
 	}
@@ -81,7 +85,7 @@ func (c Command) given() map[string]bool {
 		"by": c.By != nil, "byPercent": c.ByPercent != nil, "reset": c.Reset, "values": len(c.Values) > 0,
 		"correct": c.Correct, "to": c.To != 0, "schedule": c.Schedule != "", "until": !c.Until.IsZero(),
 		"plan": c.Plan != "", "override": len(c.Override) > 0, "of": c.Of != "", "dryRun": c.DryRun,
-		"previewed": c.Previewed,
+		"previewed": c.Previewed, "stage": c.Stage != "",
 	}
 }
 
@@ -94,6 +98,9 @@ func (c Command) checkScale() error {
 	}
 	if ways != 1 {
 		return errors.New(`scale takes any of "min", "max" and "desired"; or "by"; or "byPercent"; or "reset"`)
+	}
+	if c.Reset && !c.Until.IsZero() {
+		return errors.New(`"until" holds a size, and "reset" gives none`)
 	}
 	if c.By != nil && math.Abs(float64(*c.By)) > maxSize || c.ByPercent != nil && !(math.Abs(*c.ByPercent) <= maxSize) {
 		return fmt.Errorf("a step is at most %d either way", maxSize)

@@ -8,13 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
-	"slices"
 	"time"
 	"unicode/utf8"
 
 	"github.com/specdrop/specdrop/shared/internal/text"
-	"github.com/specdrop/specdrop/shared/resource"
 )
 
 // MaxBytes is the size of an SNS message.
@@ -49,6 +46,9 @@ type Command struct {
 	Schedule string    `json:"schedule,omitempty"`
 	Until    time.Time `json:"until,omitzero"`
 
+	// Stage is the one that `promote` takes a pipeline's newest release to.
+	Stage string `json:"stage,omitempty"`
+
 	Plan     string  `json:"plan,omitempty"`
 	Override []Guard `json:"override,omitempty"`
 	Reason   string  `json:"reason,omitempty"`
@@ -60,7 +60,10 @@ type Guard string
 const (
 	Freeze Guard = "freeze"
 	Alarms Guard = "alarms"
+	Checks Guard = "checks"
 )
+
+var guards = []Guard{Freeze, Alarms, Checks}
 
 // Parse reads and checks one command. Even with an error it gives what it
 // could read, so that the refusal can name the id and the spec.
@@ -116,42 +119,4 @@ func (c Command) Effect() Command {
 		c.To, c.Previewed = 0, false
 	}
 	return c
-}
-
-// Specs picks the specs that the command is for. A glob stays within a folder, except for a lone * beside Of:
-// the id then says which specs are meant, and leaving out those in folders would undo only a part of a push.
-func (c Command) Specs(names []string) ([]string, error) {
-	if c.Spec == "*" && c.Of != "" && len(names) > 0 {
-		return names, nil
-	}
-	return match("spec", c.Spec, names)
-}
-
-// Resources picks the keys that the command is for. Naming none means all.
-func (c Command) Resources(keys []string) ([]string, error) {
-	if c.Resource == "" {
-		return keys, nil
-	}
-	return match("resource", c.Resource, keys)
-}
-
-// match never reads a name that exists as a glob.
-func match(noun, pattern string, names []string) ([]string, error) {
-	if slices.Contains(names, pattern) {
-		return []string{pattern}, nil
-	}
-	var matched []string
-	for _, name := range names {
-		matches, err := path.Match(pattern, name)
-		if err != nil {
-			return nil, fmt.Errorf("%.200q is neither the name of a %s nor a valid glob", pattern, noun)
-		}
-		if matches {
-			matched = append(matched, name)
-		}
-	}
-	if len(matched) == 0 {
-		return nil, fmt.Errorf("no %s matches %.200q%s", noun, pattern, resource.Suggest(pattern, names))
-	}
-	return matched, nil
 }

@@ -46,11 +46,7 @@ func (r *Recorder) excludes(name string) bool {
 // If none matches, it lists a page of all specs instead, so that the error can suggest a name.
 func (r *Recorder) specsFor(ctx context.Context, c command.Command) ([]string, error) {
 	const longestStart = 500
-	start := c.Spec
-	if i := strings.IndexAny(start, `*?[\`); i >= 0 {
-		start = start[:i]
-	}
-	known, err := r.store.SpecsUnder(ctx, text.Cut(start, longestStart), 0)
+	known, err := r.store.SpecsUnder(ctx, text.Cut(command.FixedStart(c.Spec), longestStart), 0)
 	known = slices.DeleteFunc(known, r.excludes)
 	if _, unmatched := c.Specs(known); err == nil && unmatched != nil {
 		known, err = r.store.SpecsUnder(ctx, cmp.Or(r.prefixes...), pageSize)

@@ -27,6 +27,7 @@ type normalForm struct {
 	Schedules   map[string]normalSchedule `json:"schedules,omitempty"`
 	Triggers    map[string]normalTrigger  `json:"triggers,omitempty"`
 	NotLookedUp []platform.LookUp         `json:"notLookedUp,omitempty"`
+	Pipeline    *normalPipeline           `json:"pipeline,omitempty"`
 }
 
 type normalResource struct {
@@ -55,11 +56,6 @@ type normalTimeouts struct {
 	Create duration `json:"create,omitzero"`
 	Update duration `json:"update,omitzero"`
 	Delete duration `json:"delete,omitzero"`
-}
-
-type normalRollout struct {
-	Bake   duration `json:"bake,omitzero"`
-	Alarms []string `json:"alarms,omitempty"`
 }
 
 type duration time.Duration
@@ -115,6 +111,7 @@ func (s *Spec) normalForm(secrets encoding) normalForm {
 		Schedules:   convertValues(s.Schedules, Schedule.normalForm),
 		Triggers:    convertValues(s.Triggers, (*Trigger).normalForm),
 		NotLookedUp: s.notLookedUp,
+		Pipeline:    s.Pipeline.normalForm(),
 	}
 	if secrets == reveal {
 		form.Redact = s.ingredients
@@ -127,7 +124,7 @@ func (s *Spec) normalForm(secrets encoding) normalForm {
 			Options: normalOptions{
 				Protect: o.Protect, RetainOnDelete: o.RetainOnDelete, IgnoreChanges: o.IgnoreChanges, Import: o.Import, SkipHealth: o.SkipHealth,
 				Timeouts: normalTimeouts{duration(o.Timeouts.Create), duration(o.Timeouts.Update), duration(o.Timeouts.Delete)},
-				Rollout:  normalRollout{duration(o.Rollout.Bake), o.Rollout.Alarms},
+				Rollout:  o.Rollout.normalForm(secrets),
 			},
 		}
 	}
@@ -143,6 +140,7 @@ func (form normalForm) spec() (*Spec, error) {
 		Schedules:   convertValues(form.Schedules, normalSchedule.schedule),
 		Triggers:    convertValues(form.Triggers, d.trigger),
 		notLookedUp: form.NotLookedUp,
+		Pipeline:    d.pipeline(form.Pipeline),
 		outputs:     d.entries(form.Outputs),
 		ingredients: form.Redact,
 	}
@@ -157,7 +155,7 @@ func (form normalForm) spec() (*Spec, error) {
 			Options: Options{
 				Protect: o.Protect, RetainOnDelete: o.RetainOnDelete, IgnoreChanges: o.IgnoreChanges, Import: o.Import, SkipHealth: o.SkipHealth,
 				Timeouts: Timeouts{time.Duration(o.Timeouts.Create), time.Duration(o.Timeouts.Update), time.Duration(o.Timeouts.Delete)},
-				Rollout:  Rollout{time.Duration(o.Rollout.Bake), o.Rollout.Alarms},
+				Rollout:  d.rollout(o.Rollout),
 			},
 		}
 	}

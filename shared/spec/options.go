@@ -1,12 +1,9 @@
 package spec
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -14,7 +11,6 @@ import (
 var (
 	optionKeys  = keys{known: []string{"dependsOn", "protect", "retainOnDelete", "ignoreChanges", "import", "customTimeouts", "rollout", "waitForHealthy"}}
 	timeoutKeys = keys{known: []string{"create", "update", "delete"}}
-	rolloutKeys = keys{known: []string{"bake", "alarms"}}
 )
 
 func (r *reader) options(d *draft, v *value, name *trail) {
@@ -67,27 +63,6 @@ func (r *reader) timeouts(v *value, name *trail) Timeouts {
 	timeouts := r.section(v, name, timeoutKeys)
 	limit := func(verb string) time.Duration { return r.duration(timeouts.get(verb), name.key(verb), time.Second) }
 	return Timeouts{Create: limit("create"), Update: limit("update"), Delete: limit("delete")}
-}
-
-func (r *reader) rollout(v *value, name *trail) Rollout {
-	section := r.section(v, name, rolloutKeys)
-	rollout := Rollout{Bake: r.duration(section.get("bake"), name.key("bake"), 0)}
-	name = name.key("alarms")
-	if alarms := r.setting(section.get("alarms"), textListType, name); r.fewEnough(alarms, name) {
-		for i, alarm := range alarms.items {
-			rollout.Alarms = append(rollout.Alarms, r.checked(alarm, name.item(i), checkAlarmName))
-		}
-	}
-	slices.Sort(rollout.Alarms)
-	rollout.Alarms = slices.Compact(rollout.Alarms)
-	return rollout
-}
-
-func checkAlarmName(name string) error {
-	if name == "" || utf8.RuneCountInString(name) > 255 || strings.ContainsFunc(name, unicode.IsControl) || strings.HasPrefix(name, "arn:") {
-		return errors.New("must be an alarm's name, not its ARN, with 1 to 255 characters and no control characters")
-	}
-	return nil
 }
 
 func (r *reader) ignoreChanges(d *resource.Declaration, v *value, name *trail) []string {

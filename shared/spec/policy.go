@@ -6,6 +6,13 @@ import (
 	"github.com/specdrop/specdrop/shared/timetable"
 )
 
+type Policy struct {
+	Approval  Approval
+	Drift     Drift
+	OnFailure OnFailure
+	Freeze    []timetable.Window
+}
+
 var (
 	policyKeys = keys{known: []string{"approval", "drift", "onFailure", "freeze"}}
 	windowKeys = keys{known: []string{"cron", "duration", "timeZone"}, required: []string{"cron", "duration"}}

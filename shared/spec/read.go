@@ -185,6 +185,9 @@ func (r *reader) spec(root *value) *Spec {
 		r.fail(root.at, "the file is empty, and a spec needs resources: %s", hint)
 		return nil
 	}
+	if root.get(pipelineKey) != nil {
+		return readPipeline(r, root)
+	}
 	top := r.section(root, subject("the spec"), specKeys)
 	if top != root {
 		return nil

@@ -14,7 +14,6 @@ import (
 
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/resource"
-	"github.com/specdrop/specdrop/shared/timetable"
 )
 
 const (
@@ -74,6 +73,8 @@ type Spec struct {
 	Policy            Policy
 	Schedules         map[string]Schedule
 	Triggers          map[string]*Trigger
+	// Pipeline is set for a file that releases values through other specs. It has no resources.
+	Pipeline *Pipeline
 
 	// Warnings, Files (the paths that were read) and ConfigKeys (those declared, sorted) are not part of the normal form.
 	Warnings   []Error
@@ -129,19 +130,6 @@ type Options struct {
 
 // Timeouts are zero where the spec sets none.
 type Timeouts struct{ Create, Update, Delete time.Duration }
-
-type Rollout struct {
-	Bake time.Duration
-	// Alarms holds sorted names of CloudWatch alarms.
-	Alarms []string
-}
-
-type Policy struct {
-	Approval  Approval
-	Drift     Drift
-	OnFailure OnFailure
-	Freeze    []timetable.Window
-}
 
 // Approval says which plans wait for a person.
 type Approval string

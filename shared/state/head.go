@@ -47,7 +47,13 @@ type Head struct {
 	Values  SetValues           `json:"values,omitempty"`
 	LookUps map[string]LookedUp `json:"lookUps,omitempty"`
 
+	Links Links `json:"links,omitzero"`
+	// Pipeline is set once the file has been a pipeline.
+	Pipeline *Pipeline `json:"pipeline,omitempty"`
+
 	Pause *Pause `json:"pause,omitempty"`
+	// Holds are the sizes that `scale` keeps until a time, by resource key.
+	Holds map[string]Hold `json:"holds,omitempty"`
 	// Skips holds each schedule up to and including a time.
 	Skips map[string]time.Time `json:"skips,omitempty"`
 	// ScheduledTo is the time up to which schedules have been applied, and WakeAt the one that the scheduler has.
@@ -103,21 +109,6 @@ func (h *Head) revisions() map[string]*Revision {
 type Halt struct {
 	// To is the revision to roll back to, or 0 to cancel.
 	To int `json:"to,omitempty"`
-}
-
-// Guards are the parts of a spec's policy that hold its next revision back.
-type Guards struct {
-	Approval string   `json:"approval"`
-	Freeze   []Window `json:"freeze,omitempty"`
-	// Automation is a digest of the schedules and triggers. They act on fleets, so a change to them counts as a change.
-	Automation string `json:"automation,omitempty"`
-}
-
-// Window is one recurring freeze.
-type Window struct {
-	Cron     string        `json:"cron"`
-	Duration time.Duration `json:"duration"`
-	TimeZone string        `json:"timeZone,omitempty"`
 }
 
 // RestorePoint is a revision that reached ready.

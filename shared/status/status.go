@@ -5,7 +5,6 @@ package status
 import (
 	"time"
 
-	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -50,6 +49,10 @@ const (
 	Rejected Reason = "rejected"
 	// ForNewer holds the rolls of an unfinished revision that a newer one, which waits, would change again.
 	ForNewer Reason = "newer"
+	// ForReference holds an upload until a spec whose outputs it reads has them.
+	ForReference Reason = "reference"
+	// ForData lengthens a bake or a soak while a check has no verdict.
+	ForData Reason = "data"
 )
 
 // Condition is a phase, with the reason for it.
@@ -72,6 +75,8 @@ type Status struct {
 	Plan      *Plan               `json:"plan"`
 	Outputs   resource.Values     `json:"outputs"`
 	Resources map[string]Resource `json:"resources"`
+	// Stages are a pipeline's. Its top level is then about the newest release.
+	Stages []Stage `json:"stages,omitempty"`
 	// HeldCommand is set while a `roll` waits for a guard before it can start.
 	HeldCommand *HeldCommand `json:"heldCommand,omitempty"`
 	// Warnings are about the spec's stored state, rather than about one revision.
@@ -96,19 +101,6 @@ type HeldCommand struct {
 
 type Pause struct {
 	Until time.Time `json:"until,omitzero"`
-}
-
-// Schedule has one of Cron, EverySeconds and At.
-type Schedule struct {
-	Cron         string    `json:"cron,omitempty"`
-	TimeZone     string    `json:"timeZone,omitempty"`
-	EverySeconds int64     `json:"everySeconds,omitempty"`
-	At           time.Time `json:"at,omitzero"`
-	Enabled      bool      `json:"enabled"`
-	// SkipUntil holds the runs up to and including that time.
-	SkipUntil time.Time `json:"skipUntil,omitzero"`
-	// Command lacks the values of a `set`.
-	Command command.Command `json:"command"`
 }
 
 // Source identifies an upload. It is empty for a deleted file.
@@ -147,21 +139,6 @@ type Resource struct {
 	Health *Health `json:"health,omitempty"`
 	// Others are the key's objects that still run, but do not serve. The next plan offers to delete them.
 	Others []Other `json:"others,omitempty"`
-}
-
-type Sizes struct {
-	Spec Size `json:"spec"`
-	// Current is what specdrop last knew. An autoscaler may have moved on.
-	Current Size `json:"current"`
-	// BeforeScaling is set from a `scale` until a reset, which takes from it what the spec leaves out.
-	BeforeScaling *Size `json:"beforeScaling,omitempty"`
-}
-
-// Size leaves out what is not set, or not known.
-type Size struct {
-	Min     *int `json:"min,omitempty"`
-	Desired *int `json:"desired,omitempty"`
-	Max     *int `json:"max,omitempty"`
 }
 
 // Roll is a roll that is owed. ID is empty until it has started.

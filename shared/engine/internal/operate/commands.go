@@ -110,6 +110,8 @@ func (c Commands) run(ctx context.Context, pending state.PendingCommand) (*state
 		return nil, c.Schedules.Skip(ctx, pending)
 	case command.Set:
 		return c.Uploads.Set(ctx, pending.Command)
+	case command.Promote:
+		return nil, refusal("promote is for a pipeline, and this is a spec")
 	}
 	return nil, refusal("this release does not know the action %q", pending.Action)
 }

@@ -1,0 +1,4 @@
+package state
+
+// Links are the libraries and the other specs that a spec reads.
+type Links struct{}
