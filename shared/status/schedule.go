@@ -12,11 +12,28 @@ type Schedule struct {
 	TimeZone     string    `json:"timeZone,omitempty"`
 	EverySeconds int64     `json:"everySeconds,omitempty"`
 	At           time.Time `json:"at,omitzero"`
-	Enabled      bool      `json:"enabled"`
+	// Except are the dates, and the ranges as FIRST..LAST, on which it does not run. They are in TimeZone.
+	Except  []string `json:"except,omitempty"`
+	Enabled bool     `json:"enabled"`
 	// SkipUntil holds the runs up to and including that time.
 	SkipUntil time.Time `json:"skipUntil,omitzero"`
 	// Command lacks the values of a `set`.
 	Command command.Command `json:"command"`
+}
+
+// Freeze has either Cron and DurationSeconds, or Dates.
+type Freeze struct {
+	Cron            string   `json:"cron,omitempty"`
+	DurationSeconds int64    `json:"durationSeconds,omitempty"`
+	Dates           []string `json:"dates,omitempty"`
+	TimeZone        string   `json:"timeZone,omitempty"`
+}
+
+// Hold keeps a resource's sizes from the schedules for a time.
+type Hold struct {
+	Until time.Time `json:"until"`
+	// ReturnsTo are the sizes that the resource would have by now without the hold. They are left out if they are secret.
+	ReturnsTo Size `json:"returnsTo,omitzero"`
 }
 
 type Sizes struct {

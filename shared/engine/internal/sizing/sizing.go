@@ -25,6 +25,8 @@ type Plan struct {
 	Overtaken []string
 	// Notes say, by id, which of the commands a bound has stopped.
 	Notes map[string]string
+	// Before has, by id, the sizes that each command with an `until` found. It keeps those of earlier plans while they have a result.
+	Before map[string]resource.Values
 }
 
 // Net applies commands, in order, to the live sizes. While something rolls, deploys or
