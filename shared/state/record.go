@@ -167,6 +167,8 @@ type Sizing struct {
 	Backoff Backoff         `json:"backoff,omitzero"`
 	// Notes say, by command id, where a command in Doing was stopped by a bound.
 	Notes map[string]string `json:"notes,omitempty"`
+	// Before has, by command id, the sizes that a command with an `until` found. Its hold returns to them.
+	Before map[string]resource.Values `json:"before,omitempty"`
 	// Owed are sizes that no command waits for, and that are sent once the object serves: those that were
 	// asked of another fleet of its key, or, if Retrying, those of a schedule's or a trigger's command that failed.
 	Owed     resource.Values `json:"owed,omitempty"`

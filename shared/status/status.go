@@ -88,6 +88,8 @@ type Status struct {
 	// Schedules are those of the revision in force. Their runs up to ScheduledTo have been dealt with.
 	Schedules   map[string]Schedule `json:"schedules,omitempty"`
 	ScheduledTo time.Time           `json:"scheduledTo,omitzero"`
+	// Freeze has the windows in which changes wait.
+	Freeze []Freeze `json:"freeze,omitempty"`
 	// Sequence and UpdatedAt are those of the latest event that this status includes.
 	Sequence  int       `json:"sequence"`
 	UpdatedAt time.Time `json:"updatedAt"`
@@ -133,8 +135,10 @@ type Resource struct {
 	Roll  *Roll            `json:"roll,omitempty"`
 	// RollDetail is the message without the percentage that Roll gives, for a display that draws a bar.
 	RollDetail string `json:"rollDetail,omitempty"`
-	// Sizes is set for a resource that a schedule scales.
+	// Sizes is set for a resource that a schedule scales, or that is held.
 	Sizes *Sizes `json:"sizes,omitempty"`
+	// Hold is set from a `scale` with `until` to the end of that hold.
+	Hold *Hold `json:"hold,omitempty"`
 	// Health is set for a fleet.
 	Health *Health `json:"health,omitempty"`
 	// Others are the key's objects that still run, but do not serve. The next plan offers to delete them.

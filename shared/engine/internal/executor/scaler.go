@@ -129,6 +129,7 @@ func (s Scaler) takeOverTarget(r *state.Record, commands []state.PendingCommand)
 		}
 		if len(r.Sizing.Doing) == 0 && other.Type == r.Type {
 			r.Sizing.Target, r.Sizing.Doing, r.Sizing.Unscaled = other.Sizing.Target, other.Sizing.Doing, other.Sizing.Unscaled
+			r.Sizing.Before = other.Sizing.Before
 		}
 		other.Sizing.Target, other.Sizing.Doing, other.Sizing.Backoff = nil, nil, state.Backoff{}
 		s.Stored.Touch(other)
@@ -172,7 +173,7 @@ func (s Scaler) setTarget(z *resize) bool {
 	if len(r.Sizing.Doing) == 0 {
 		plan := sizing.Net(z.kind.Declaration().Sizes, r, z.live.Properties, Rolling(s.Stored, s.Client.Catalog, r, true), z.commands)
 		r.Sizing.Target, r.Sizing.Doing, r.Sizing.Notes = plan.Target, plan.Doing, plan.Notes
-		r.Sizing.Unscaled = plan.Unscaled
+		r.Sizing.Unscaled, r.Sizing.Before = plan.Unscaled, plan.Before
 		noteResults(r, plan.Overtaken, status.Refused, "a later scale command came while it waited for a roll")
 	}
 	return len(r.Sizing.Doing) > 0

@@ -67,7 +67,7 @@ func (r *Reporter) writeStatus(ctx context.Context) error {
 	}
 	current := Status(r.Stored, inForce, r.Catalog)
 	if damage := r.Snapshots.Damage(r.Stored.Head.InForce); damage != nil {
-		current.Warnings = []string{damage.Error() + ": its schedules and triggers do not run until a new revision is in force"}
+		current.Warnings = append(current.Warnings, damage.Error()+": its schedules and triggers do not run until a new revision is in force")
 	}
 	body, err := json.MarshalIndent(current, "", "  ")
 	if err != nil {

@@ -6,17 +6,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine/internal/cloud"
-	"github.com/specdrop/specdrop/shared/engine/internal/sizing"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
 )
 
-// Status is the content of a spec's status file. It stays the same while the stored state does, except at the end of a pause.
+// Status is the content of a spec's status file. It stays the same while the stored state does, except at the end of a pause or of a list of dates.
 func Status(stored *state.Spec, inForce *spec.Spec, catalog cloud.Catalog) status.Status {
 	head := &stored.Head
 	s := status.Status{
@@ -141,28 +138,4 @@ func GaveUp(r *state.Record) string {
 	}
 	return fmt.Sprintf("%s changed back after %d repairs, and is left alone until the next revision, or a sync with correct",
 		strings.Join(r.Unrepaired, ", "), state.MaxRepairs)
-}
-
-// addSchedules adds what a forecast starts from.
-func addSchedules(s *status.Status, stored *state.Spec, inForce *spec.Spec, catalog cloud.Catalog) {
-	if len(inForce.Schedules) == 0 {
-		return
-	}
-	s.Schedules, s.ScheduledTo = map[string]status.Schedule{}, stored.Head.ScheduledTo.UTC()
-	for name, schedule := range inForce.Schedules {
-		schedule.Command.Values = nil // They may be secret.
-		s.Schedules[name] = status.Schedule{
-			Cron: schedule.Cron, TimeZone: schedule.TimeZone, EverySeconds: int64(schedule.Every / time.Second), At: schedule.At.UTC(),
-			Enabled: !schedule.Disabled, SkipUntil: stored.Head.Skips[name].UTC(), Command: schedule.Command,
-		}
-		if schedule.Command.Action != command.Scale || schedule.Disabled {
-			continue
-		}
-		records, _ := stored.Targets(schedule.Command) // What does not exist yet has no sizes.
-		for _, r := range records {
-			shown := s.Resources[r.Key]
-			shown.Sizes = sizing.Status(catalog.Declaration(r.Type).Sizes, r)
-			s.Resources[r.Key] = shown
-		}
-	}
 }
