@@ -31,10 +31,11 @@ func wire(env boot.Env) (metrics.Worker, error) {
 	services.Notifier = env.Metrics.Notifier(services.Notifier)
 	clouds := provider.FromEnv(os.Getenv, services.Secrets)
 	clouds.AWS = func(context.Context) (awssdk.Config, error) { return env.Config, nil }
+	scopes := aws.NewScopes(env.Config, env.Settings.ScopesPath).
+		WithStackProfiles(os.Getenv(scope.EnvInstanceProfiles)).WithStackFunctions(os.Getenv(scope.EnvCheckFunctions))
 	e := engine.New(engine.Options{
 		Platform: services, Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Log: env.Log, Degraded: env.Metrics.Degraded,
-		Scopes:  aws.NewScopes(env.Config, env.Settings.ScopesPath).WithStackProfiles(os.Getenv(scope.EnvInstanceProfiles)),
-		Connect: (&access.Connector{Config: env.Config, Getenv: os.Getenv}).Connect,
+		Scopes: scopes, Connect: (&access.Connector{Config: env.Config, Getenv: os.Getenv}).Connect,
 	})
 	return metrics.Worker{Worker: handler.Worker{Advance: e.Advance, Log: env.Log}, Counter: env.Metrics}, nil
 }

@@ -32,6 +32,8 @@ type Scope struct {
 	// Secrets and Parameters are the names that specs may look up.
 	Secrets    []string `json:"secrets,omitempty"`
 	Parameters []string `json:"parameters,omitempty"`
+	// Functions are the names of the Lambda functions that checks may call.
+	Functions []string `json:"functions,omitempty"`
 
 	// SpotSecret is an ARN. Without one, the stack's token serves for SpotAccount.
 	SpotAccount string `json:"spotAccount,omitempty"`
@@ -42,10 +44,15 @@ type Scope struct {
 	// Approval is the lowest mode. A spec that says less gets this.
 	Approval string `json:"approval,omitempty"`
 
+	// Chat hears of this scope's specs, and of no others.
+	Chat Chat `json:"chat,omitzero"`
+
 	// closed says why the scope allows nothing.
 	closed string
 	// stackProfiles, if there are any, limit instance profiles besides what the scope says.
 	stackProfiles []string
+	// stackFunctions, unless nil, limit functions besides what the scope says.
+	stackFunctions *[]string
 }
 
 // Parse reads a scope as the stack stores it. It refuses a field that it does not know, which might be a limit.
@@ -60,7 +67,9 @@ func Parse(data []byte) (Scope, error) {
 		return Scope{}, errors.New("reading a scope: more text follows it")
 	}
 	// CloudFormation joins an empty list into one empty text.
-	for _, list := range []*[]string{&s.Topics, &s.Regions, &s.InstanceProfiles, &s.ServiceRoles, &s.ServiceAccounts, &s.Secrets, &s.Parameters, &s.GCPProjects} {
+	for _, list := range []*[]string{
+		&s.Topics, &s.Regions, &s.InstanceProfiles, &s.ServiceRoles, &s.ServiceAccounts, &s.Secrets, &s.Parameters, &s.Functions, &s.GCPProjects, &s.Chat.About,
+	} {
 		*list = slices.DeleteFunc(*list, func(item string) bool { return item == "" })
 	}
 	return s, s.Check()

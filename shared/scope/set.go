@@ -58,6 +58,17 @@ func (all Set) SpotSecrets() []string {
 	return arns
 }
 
+// Credentials are the scopes' Spot tokens and Slack webhooks, which no spec may look up.
+func (all Set) Credentials() []string {
+	arns := all.SpotSecrets()
+	for _, s := range all {
+		if s.Chat.SlackSecret != "" {
+			arns = append(arns, s.Chat.SlackSecret)
+		}
+	}
+	return arns
+}
+
 // Closed is a scope that allows nothing, and says why.
 func Closed(prefix, why string) Scope { return Scope{Prefix: prefix, closed: why} }
 

@@ -15,24 +15,34 @@ const EnvInstanceProfiles = "SPECDROP_INSTANCE_PROFILES"
 //
 // The Set gains a Scope with no prefix, which stands for the specs outside every other.
 func (load Source) WithStackProfiles(list string) Source {
-	profiles := strings.Fields(strings.ReplaceAll(list, ",", " "))
+	profiles := listed(list)
 	if len(profiles) == 0 {
 		return load
 	}
+	return load.withStackLimit(func(s *Scope) { s.stackProfiles = profiles })
+}
+
+// withStackLimit narrows the scopes that have no role, and the one without a prefix, which stands for the specs outside every other.
+func (load Source) withStackLimit(narrow func(*Scope)) Source {
 	return func(ctx context.Context, maxAge time.Duration) (Set, error) {
 		stored, err := load.Load(ctx, maxAge)
 		if err != nil {
 			return nil, err
 		}
-		all := slices.Concat(stored, Set{{}}) // A copy, as the source shares what it keeps.
+		all := slices.Clone(stored) // The source shares what it keeps.
+		if !slices.ContainsFunc(all, func(s Scope) bool { return !s.Limits() }) {
+			all = append(all, Scope{})
+		}
 		for i := range all {
 			if all[i].Role == "" {
-				all[i].stackProfiles = profiles
+				narrow(&all[i])
 			}
 		}
 		return all, nil
 	}
 }
+
+func listed(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
 
 // LimitsProfiles reports whether the scope or the stack may refuse an instance profile.
 func (s Scope) LimitsProfiles() bool { return s.Limits() || len(s.stackProfiles) > 0 }

@@ -10,6 +10,7 @@ import (
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/scope"
 )
 
 // The environment variables that hold the settings.
@@ -35,6 +36,11 @@ const (
 
 	EnvSpotSecret = "SPECDROP_SPOT_SECRET"
 	EnvGCPSecret  = "SPECDROP_GCP_SECRET"
+
+	EnvSlackSecret  = "SPECDROP_SLACK_SECRET"
+	EnvAmazonQTopic = "SPECDROP_AMAZON_Q_TOPIC"
+	EnvChatAbout    = "SPECDROP_CHAT_ABOUT"
+	EnvChatQueueURL = "SPECDROP_CHAT_QUEUE_URL"
 )
 
 // Settings name one installation's resources. Topics, the schedules' target and their role are ARNs.
@@ -47,13 +53,22 @@ type Settings struct {
 	ScheduleDeadLetters                         string
 	// ScopesPath is in SSM, and has a parameter for each scope.
 	ScopesPath string
-	// SpotSecret and GCPSecret are specdrop's own credentials, which no spec may look up.
-	SpotSecret, GCPSecret string
+	// SpotSecret, GCPSecret and SlackSecret are specdrop's own credentials, which no spec may look up.
+	SpotSecret, GCPSecret, SlackSecret string
+	// AmazonQTopic and ChatAbout are the rest of the stack's own chat. ChatAbout is separated by commas.
+	AmazonQTopic, ChatAbout string
+	// ChatQueueURL is empty unless the stack or a scope has chat.
+	ChatQueueURL string
 }
 
 // ListenedTopics are those that can only wake specs and fire their triggers.
 func (s Settings) ListenedTopics() []string {
 	return strings.Fields(s.EventsTopic + " " + strings.ReplaceAll(s.ExtraTopics, ",", " "))
+}
+
+// Chat is the stack's own, which hears of every spec.
+func (s Settings) Chat() scope.Chat {
+	return scope.Chat{SlackSecret: s.SlackSecret, AmazonQTopic: s.AmazonQTopic, About: strings.Fields(strings.ReplaceAll(s.ChatAbout, ",", " "))}
 }
 
 func SettingsFromEnv(getenv func(string) string) Settings {
@@ -112,6 +127,10 @@ func (s *Settings) variables() []variable {
 		{EnvScopesPath, &s.ScopesPath},
 		{EnvSpotSecret, &s.SpotSecret},
 		{EnvGCPSecret, &s.GCPSecret},
+		{EnvSlackSecret, &s.SlackSecret},
+		{EnvAmazonQTopic, &s.AmazonQTopic},
+		{EnvChatAbout, &s.ChatAbout},
+		{EnvChatQueueURL, &s.ChatQueueURL},
 	}
 }
 
@@ -127,7 +146,7 @@ func New(cfg awssdk.Config, s Settings) (platform.Platform, error) {
 	}
 	p := NewForIntake(cfg, s)
 	p.Bucket, p.Blobs = NewBucket(cfg, s.Bucket), NewBlobs(cfg, s.StateBucket)
-	p.Secrets, p.LookUps = NewSecrets(cfg), NewLookUps(cfg, s.SpotSecret, s.GCPSecret)
+	p.Secrets, p.LookUps = NewSecrets(cfg), NewLookUps(cfg, s.SpotSecret, s.GCPSecret, s.SlackSecret)
 	if s.ScheduleGroup == "" && s.ScheduleTarget == "" && s.ScheduleRole == "" {
 		return p, nil
 	}
