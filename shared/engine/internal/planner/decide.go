@@ -149,6 +149,11 @@ func decideUpdate(inv *Inventory, d *Desired, r *state.Record, o observation) De
 			return Refusal("%s is not what the spec says, and cannot be updated", change.Name)
 		}
 	}
+	if vetter, ok := d.Kind.(resource.Vetter); ok {
+		if err := vetter.Vet(decision.Update); err != nil {
+			return Refusal("%w", err)
+		}
+	}
 	renames := d.located() && d.Address() != r.Address
 	if other := inv.rival(d, d.Address()); renames && other != nil && other != r {
 		return heldBy(other)
