@@ -24,6 +24,8 @@ type setValues struct {
 	// sure not to be secret, and which are sure to be.
 	secret          map[string]position
 	public, private map[string]bool
+	// overridden becomes Spec.Overridden.
+	overridden map[string]string
 }
 
 func concealNothing(string, bool) bool          { return false }
@@ -42,6 +44,12 @@ func (r *reader) setValue(f field, wanted *resource.Property, secret bool) *valu
 	if secret {
 		r.set.secret[f.key] = f.at
 	}
+	v := r.parseSetValue(f, given, wanted, secret)
+	r.noteOverridden(f, v, secret)
+	return v
+}
+
+func (r *reader) parseSetValue(f field, given json.RawMessage, wanted *resource.Property, secret bool) *value {
 	if r.set.conceals(f.key, secret) {
 		return newConcealed(f.key, wanted, f.at)
 	}
