@@ -28,7 +28,7 @@ type Connector struct {
 
 // Connect makes no call. It keeps what it makes, so that sessions and tokens last from one pass to the next.
 func (c *Connector) Connect(s scope.Scope, all scope.Set) engine.Access {
-	hidden := append(all.SpotSecrets(), c.Getenv(aws.EnvSpotSecret), c.Getenv(aws.EnvGCPSecret))
+	hidden := append(all.Credentials(), c.Getenv(aws.EnvSpotSecret), c.Getenv(aws.EnvGCPSecret), c.Getenv(aws.EnvSlackSecret))
 	key, _ := json.Marshal([]any{s, hidden}) // Both hold only text.
 	found, ok := c.known.Load(string(key))
 	if !ok {

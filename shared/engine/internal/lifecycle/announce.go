@@ -23,7 +23,7 @@ func (r *Revisions) announce(revision *state.Revision) {
 	}
 	event := status.Event{
 		Revision: revision.Number, Phase: revision.Phase, Reason: revision.Reason,
-		Message: revision.Message, Source: revision.Source, Cause: revision.Cause,
+		Message: revision.Message, Source: revision.Source, Cause: revision.Cause, Rollback: r.rollbackOf(revision),
 	}
 	if approvable(revision) {
 		event.PlanID = revision.Plan.ID
@@ -41,8 +41,21 @@ func (r *Revisions) announce(revision *state.Revision) {
 // announceSuperseded is the last word on an unfinished revision that the head is about to drop.
 func (r *Revisions) announceSuperseded(revision *state.Revision, why string) {
 	if revision.Open() {
-		r.stored.Emit(status.Event{Revision: revision.Number, Phase: status.Superseded, Message: why, Source: revision.Source})
+		r.stored.Emit(status.Event{Revision: revision.Number, Phase: status.Superseded, Message: why, Source: revision.Source, Rollback: r.rollbackOf(revision)})
 	}
+}
+
+// rollbackOf gives the rollback that a revision takes part in, if any.
+func (r *Revisions) rollbackOf(revision *state.Revision) *status.Rollback {
+	restored, undone := r.head.InForce, r.head.Undone
+	if undone == nil || restored.Mode() != state.Rollback || revision != restored && revision != undone {
+		return nil
+	}
+	rollback := &status.Rollback{From: undone.Number, To: restored.Number}
+	if undone.RollbackCause != RollbackAsked {
+		rollback.Failure = undone.RollbackCause
+	}
+	return rollback
 }
 
 // brief keeps an event well within a message's size.
