@@ -29,6 +29,8 @@ type API struct {
 	// ItemNames holds the lists whose items are named in a way of their own.
 	ItemNames map[string]string
 	Actions   map[string]Action
+	// Statuses holds the error codes that come with another HTTP status than 400.
+	Statuses map[string]int
 	// Prepare, if set, runs in each transaction before the action.
 	Prepare func(tx *core.Tx, write bool)
 }
@@ -44,7 +46,7 @@ func (a *API) Route(r *core.Request) (core.Route, bool) {
 		return core.Route{}, false
 	}
 	name := form.Get("Action")
-	write := !strings.HasPrefix(name, "Describe") && !strings.HasPrefix(name, "Get")
+	write := !strings.HasPrefix(name, "Describe") && !strings.HasPrefix(name, "Get") && !strings.HasPrefix(name, "List")
 	return core.Route{Operation: name, Write: write, Handle: func(tx *core.Tx) core.Response {
 		region, signed := r.AWSRegion()
 		in, malformed := decode(form)
@@ -61,7 +63,7 @@ func (a *API) Route(r *core.Request) (core.Route, bool) {
 		}
 		out, refused := a.Actions[name](Call{tx, region}, in.Without("Action", "Version"))
 		if refused != nil {
-			return a.fail(r, http.StatusBadRequest, refused)
+			return a.fail(r, cmp.Or(a.Statuses[refused.Code], http.StatusBadRequest), refused)
 		}
 		return a.succeed(r, name, out)
 	}}, true
