@@ -31,6 +31,8 @@ type Declaration struct {
 
 	// NameProperty holds the cloud name. If a spec omits it, one is derived. It is empty for a nameless type.
 	NameProperty string
+	// LongestName bounds a derived name, where the cloud takes fewer than 63 characters.
+	LongestName int
 	// SharedNames is set where the cloud lets two objects have one name.
 	SharedNames bool
 	// ParentProperty names the object that contains this one. It is Placing, and its RefersTo is the parent's type.
@@ -44,6 +46,10 @@ type Declaration struct {
 	ReadsEach bool
 	// Harmless is set if naming an object gives no hold on it, so that any scope may.
 	Harmless bool
+	// Reaches, if set, gives the mentions that no property's declaration can, such as a name inside an ARN.
+	Reaches func(properties Values) []Mention
+	// IsAlarm is set if rollout.alarms can name an object of this type.
+	IsAlarm bool
 	// LendsProfile is set if what names an object gets its instance profile.
 	LendsProfile bool
 	// OutlivesParent is set for a part that its parent needs while being deleted, such as a termination hook.
@@ -99,17 +105,25 @@ func (d *Declaration) ParentType() string {
 	return d.Property(d.ParentProperty).RefersTo
 }
 
-// The shortest limit on a name among the clouds is Google's 63.
-const derivedStemLength = 50
+const (
+	// derivedStemLength keeps a name within Google's 63 characters.
+	derivedStemLength = 50
+	// aroundStem is the most that a derived name has besides its stem.
+	aroundStem = len("s-") + len("-0a11c0de")
+)
 
 var outsideName = regexp.MustCompile(`[^a-z0-9]+`)
 
-// DeriveName gives a name that every cloud accepts. It changes with the fixed
+// DeriveName gives a name that the cloud accepts. It changes with the fixed
 // properties, so that a replacement can stand beside what it replaces.
 func (d *Declaration) DeriveName(spec, key string, properties Values) string {
 	stem := strings.ToLower(strings.TrimSuffix(spec, path.Ext(spec)) + "-" + key)
 	stem = outsideName.ReplaceAllString(stem, "-")
-	stem = strings.Trim(stem[max(0, len(stem)-derivedStemLength):], "-")
+	length := derivedStemLength
+	if d.LongestName > 0 {
+		length = d.LongestName - aroundStem
+	}
+	stem = strings.Trim(stem[max(0, len(stem)-length):], "-")
 	if stem == "" || stem[0] < 'a' {
 		stem = strings.TrimSuffix("s-"+stem, "-")
 	}

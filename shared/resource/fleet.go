@@ -38,6 +38,8 @@ type Attachment struct {
 	Description string
 	// Lost is set if Carry cannot give it to a successor.
 	Lost bool
+	// Obstacle, if set, says why losing it rules a replacement out, and what to do instead.
+	Obstacle string
 }
 
 // Enroller is a Kind that installs something on each fleet that it names, as a deployment group

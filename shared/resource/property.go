@@ -68,6 +68,11 @@ const (
 	OneOrMany
 	// Tolerated is a field inside a Whole block that is no difference when only the cloud has it.
 	Tolerated
+	// Filled is a field that the cloud fills in, and that an update leaves alone unless the spec sets it or used to.
+	// Until then a Change does not show it, as it would seem to be removed.
+	Filled
+	// Transient is a top-level list to which services add items that come and go, such as a fleet's instances. An import leaves it out.
+	Transient
 )
 
 // Property declares one property, once. Build it with String, Int and the like,

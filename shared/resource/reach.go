@@ -18,6 +18,8 @@ const (
 	CopiedProfile
 	// ProjectMember is on a full name that starts with projects/PROJECT/, and so may reach into another project.
 	ProjectMember
+	// AnyInstance is on an action that a service takes with rights of its own, on an instance that may be anyone's.
+	AnyInstance
 )
 
 // Versioned is a Kind whose object keeps earlier versions, which can still be used.
@@ -46,7 +48,11 @@ type Mention struct {
 
 // Mentions lists those that are known, in the order of the declaration.
 func (d *Declaration) Mentions(values Values) []Mention {
-	return blockMentions(d.Properties, values, "")
+	mentions := blockMentions(d.Properties, values, "")
+	if d.Reaches != nil {
+		mentions = append(mentions, d.Reaches(values)...)
+	}
+	return mentions
 }
 
 func blockMentions(fields []Property, block Values, top string) []Mention {
