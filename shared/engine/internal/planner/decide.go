@@ -192,6 +192,11 @@ func launchChanged(changes []resource.Change) bool {
 }
 
 func decideCreate(inv *Inventory, d *Desired, o observation) Decision {
+	for _, a := range o.attachments {
+		if a.Obstacle != "" {
+			return Refusal("it has to be replaced, but %s", a.Obstacle)
+		}
+	}
 	decision := Decision{Action: Create, Vanished: d.Exists()}
 	decision.inherit(d, o)
 	if !d.located() || d.Record != nil && d.Record.Intent != nil {

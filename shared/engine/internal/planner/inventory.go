@@ -158,6 +158,11 @@ func (inv *Inventory) userOf(address state.Address) *state.Record {
 				return r
 			}
 		}
+		for _, m := range inv.catalog.Declaration(r.Type).Mentions(r.Applied) {
+			if m.ByID && m.Type == address.Type && slices.ContainsFunc(inv.at[address], func(used *state.Record) bool { return used.ID == m.Text }) {
+				return r
+			}
+		}
 	}
 	return nil
 }

@@ -207,7 +207,9 @@ func (p *Planner) attachmentsOf(ctx context.Context, r *state.Record) (attachmen
 		attachments, err = carrier.Attachments(ctx, r.Ref())
 		return err
 	})
-	return NotOwned(attachments, p.client.PartsOf(p.stored, r.AsParent())), err
+	// An alarm of the spec follows its policy by itself, so it is not lost.
+	standalone := list.Filter(p.stored.Records(), func(other *state.Record) bool { return other.Place == r.Place })
+	return NotOwned(attachments, slices.Concat(p.client.PartsOf(p.stored, r.AsParent()), standalone)), err
 }
 
 // NotOwned leaves out the attachments that are among the spec's own parts, which it makes again by itself.
