@@ -51,7 +51,8 @@ type attempt struct {
 	startsWork bool
 	hold       *status.Condition
 
-	// awaits holds, by key, what dependsOn lists. A resource waits for those to be done, and for the rest only to be exposed.
+	// awaits holds, by key, what dependsOn lists, and the spec's own alarms that a rollout names.
+	// A resource waits for those to be done, and for the rest only to be exposed.
 	awaits map[string][]string
 	// changedByNext are the keys that a newer revision, which waits, would change again.
 	changedByNext map[string]bool
@@ -87,6 +88,9 @@ func (a *Applier) attempt(ctx context.Context, startsWork bool) error {
 		Applier: a, revision: revision, spec: s, order: planner.Order(s), awaits: s.Awaits(a.Client.Kinds),
 		watch:      a.Executor.Watch(guard.IgnoresAlarms(revision), revision.Mode() == state.Rollback),
 		startsWork: startsWork && hold == nil && a.Snapshots.Damage(revision) == nil, hold: hold,
+	}
+	for key, alarms := range s.AwaitedAlarms(a.Client.Kinds) {
+		t.awaits[key] = append(t.awaits[key], alarms...)
 	}
 	t.startOver()
 	if t.changedByNext, err = t.findChangedByNext(ctx); err != nil {
