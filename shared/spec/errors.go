@@ -59,6 +59,11 @@ func (e *MissingFilesError) Error() string {
 	return "missing beside the spec: " + strings.Join(names, ", ")
 }
 
+// AwaitedError says that a spec has no fault, but refers to outputs that other specs do not have yet.
+type AwaitedError struct{ Reasons []string }
+
+func (e *AwaitedError) Error() string { return strings.Join(e.Reasons, "; ") }
+
 // document is a file that positions point into. Errors are sorted by its rank.
 type document struct {
 	name string

@@ -117,7 +117,7 @@ func (r reading) finish(checked *Spec) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Warnings, s.Files, s.ConfigKeys = warnings, r.beside.pathsRead(), configKeys
+	s.Warnings, s.Files, s.ConfigKeys, s.Overridden = warnings, r.beside.pathsRead(), configKeys, checked.Overridden
 	s.ValueFiles, s.FilledFiles = valueFiles(r.in, r.texts.values, slices.Concat(configKeys, ProviderKeys()))
 	return s, nil
 }
@@ -175,7 +175,7 @@ func read(in Input, texts parsed, beside *files, asked *lookUps, set *setValues)
 	case len(missing) > 0:
 		return nil, &MissingFilesError{missing}
 	}
-	s.Warnings, s.ConfigKeys = r.warnings.list(), r.configKeys
+	s.Warnings, s.ConfigKeys, s.Overridden = r.warnings.list(), r.configKeys, set.overridden
 	return s, nil
 }
 

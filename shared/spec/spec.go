@@ -39,7 +39,13 @@ type Source struct {
 	Text []byte
 }
 
+// ErrOtherScope is what Input.ReadLibrary returns for a file that the spec may not read.
+var ErrOtherScope = errors.New("it lies in another scope")
+
 type Input struct {
+	// Name is the spec's name under specs/, such as prod/eu/api.yaml. It gives ${spec}, and
+	// the folder that paths in `packages` start from. If it is empty, Spec.Name stands in.
+	Name string
 	Spec Source
 	// Values are the _values.yaml files above the spec, nearest first.
 	Values []Source
@@ -49,6 +55,12 @@ type Input struct {
 	// fs.ErrNotExist or ErrFileTooLarge for a fault of the spec's. Any other
 	// error ends Read and is returned as is.
 	ReadFile func(path string) ([]byte, error)
+	// ReadLibrary gets the clean name under specs/ of a library, or of a file in the files/ beside
+	// one. Its errors are those of ReadFile, and ErrOtherScope. Errors in a library carry that name.
+	ReadLibrary func(name string) ([]byte, error)
+	// ReadOutputs is called once for each spec that a stack reference names. Any error ends Read and
+	// is returned as is. If ReadOutputs is nil, outputs stay unknown, and the spec is good only for Display.
+	ReadOutputs func(name string) (Referred, error)
 	// LookUp is called once for each distinct look-up, and only if the spec has no
 	// fault that shows without them. platform.ErrNotFound and ErrDenied are faults
 	// of the spec's. Any other error ends Read and is returned as is. If LookUp is
@@ -63,6 +75,14 @@ type LookedUp struct {
 	Version string `json:"version,omitempty"`
 	Secret  bool   `json:"secret,omitempty"`
 	Hash    string `json:"hash,omitempty"`
+}
+
+// Referred is what a stack reference finds.
+type Referred struct {
+	// Outputs are as the other spec's status shows them, with Mask for a secret one.
+	Outputs resource.Values
+	// Pending says why there are no outputs yet, and Refusal why this spec may not have them. Both read on from the other's name.
+	Pending, Refusal string
 }
 
 // Spec is a checked spec. Its methods are safe for concurrent use.
@@ -83,6 +103,14 @@ type Spec struct {
 	// Nor are ValueFiles, which names the values file that gave each config key, and FilledFiles, the values files that are not blank.
 	ValueFiles  map[string]string
 	FilledFiles []string
+	// Nor is Overridden. For each key that `set` decides, it has a digest of the other value that the files give, or SecretOverridden.
+	Overridden map[string]string
+	// Nor are Libraries, the sorted names that Input.ReadLibrary gave a text for, and References,
+	// which has the sorted outputs that are used of each spec that a stack reference names.
+	Libraries  []string
+	References map[string][]string
+	// Awaited is set only by ReadPreview. It says what the stack references would wait for. That is unknown in the preview.
+	Awaited []string
 
 	outputs *value
 	// ingredients are the secrets that went into functions, and so no longer stand alone in any value.

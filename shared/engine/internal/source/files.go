@@ -19,7 +19,7 @@ type files struct {
 	bucket platform.Bucket
 	name   string
 	newest time.Time
-	// usesFiles is set once the spec has asked for something under files/.
+	// usesFiles is set once the spec has asked for a library, or something under files/.
 	usesFiles bool
 	// digests has every key that was asked for, with an empty digest for one that could not be read.
 	digests map[string]string
@@ -42,18 +42,22 @@ func (f *files) get(ctx context.Context, key string) (platform.Object, error) {
 	return object, err
 }
 
-// input gives the spec's text, with the bucket's values and files.
+// input gives the spec's text, with the bucket's values, files and libraries.
 func (f *files) input(ctx context.Context, text []byte) (spec.Input, error) {
 	values, err := f.values(ctx)
-	readFile := func(path string) ([]byte, error) {
+	read := func(key string) ([]byte, error) {
 		f.usesFiles = true
-		object, err := f.get(ctx, layout.FileKey(f.name, path))
+		object, err := f.get(ctx, key)
 		if errors.Is(err, platform.ErrNotFound) {
 			return nil, fs.ErrNotExist
 		}
 		return object.Body, err
 	}
-	return spec.Input{Spec: spec.Source{Name: f.name, Text: text}, Values: values, ReadFile: readFile}, err
+	return spec.Input{
+		Name: f.name, Spec: spec.Source{Name: f.name, Text: text}, Values: values,
+		ReadFile:    func(path string) ([]byte, error) { return read(layout.FileKey(f.name, path)) },
+		ReadLibrary: func(name string) ([]byte, error) { return read(layout.Specs + name) },
+	}, err
 }
 
 func (f *files) values(ctx context.Context) ([]spec.Source, error) {
