@@ -9,18 +9,20 @@ import (
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
-// checkAcross runs the rules that look at several resources. They are spared a spec that has other faults.
+// checkAcross runs the rules that look at several resources. They are spared a spec that has other faults, or unknown resources.
 func (r *reader) checkAcross() {
 	drafts := slices.DeleteFunc(slices.Clone(r.drafts), func(d *draft) bool { return d.Get != "" })
-	if r.errors.count > 0 || !slices.ContainsFunc(drafts, func(d *draft) bool { return len(d.declaration.SpecRules) > 0 }) {
+	if r.errors.count > 0 || r.expansion.incomplete || !slices.ContainsFunc(drafts, func(d *draft) bool { return len(d.declaration.SpecRules) > 0 }) {
 		return
 	}
 	slices.SortFunc(drafts, func(a, b *draft) int { return strings.Compare(a.key, b.key) })
 	for i, declared := range linked(drafts) {
 		d := drafts[i]
+		restore := r.explain(d.use.note())
 		for _, rule := range d.declaration.SpecRules {
 			r.report(rule(declared), d.properties, named(d.key), d.at)
 		}
+		restore()
 	}
 }
 

@@ -46,17 +46,31 @@ func (list Errors) Error() string {
 }
 
 // MissingFilesError says that a spec has no fault but files that are not there yet.
-type MissingFilesError struct{ Paths []string }
+type MissingFilesError struct {
+	// Paths are beside the spec. Libraries, and the files beside them, are named under specs/.
+	Paths, Libraries []string
+}
 
 func (e *MissingFilesError) Error() string {
+	var parts []string
+	if len(e.Paths) > 0 {
+		parts = append(parts, "missing beside the spec: "+listOfQuoted(e.Paths))
+	}
+	if len(e.Libraries) > 0 {
+		parts = append(parts, "missing for the spec's packages, under specs/: "+listOfQuoted(e.Libraries))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func listOfQuoted(paths []string) string {
 	var names []string
-	for _, path := range e.Paths[:min(len(e.Paths), maxNamesListed)] {
+	for _, path := range paths[:min(len(paths), maxNamesListed)] {
 		names = append(names, quoted(path).String())
 	}
-	if more := len(e.Paths) - len(names); more > 0 {
+	if more := len(paths) - len(names); more > 0 {
 		names = append(names, fmt.Sprintf("and %d more", more))
 	}
-	return "missing beside the spec: " + strings.Join(names, ", ")
+	return strings.Join(names, ", ")
 }
 
 // AwaitedError says that a spec has no fault, but refers to outputs that other specs do not have yet.
@@ -91,19 +105,36 @@ func (p position) compare(other position) int {
 type findings struct {
 	kept  []finding
 	count int
+	// note goes with each that is added now.
+	note note
+}
+
+// note says how the spec came to the place of a finding, such as by the use of a component. It may be nil.
+type note func() string
+
+func explanation(format string, args ...any) note {
+	return func() string { return fmt.Sprintf(format, args...) }
+}
+
+func (n note) after(earlier note) note {
+	if earlier == nil {
+		return n
+	}
+	return func() string { return earlier() + "; " + n() }
 }
 
 type finding struct {
 	at     position
 	format string
 	args   []any
+	note   note
 }
 
 // maxKept is above maxErrors to leave room for repeats.
 const maxKept = 10 * maxErrors
 
 func (f *findings) add(at position, format string, args ...any) {
-	f.kept = append(f.kept, finding{at, format, args})
+	f.kept = append(f.kept, finding{at, format, args, f.note})
 	if f.count++; len(f.kept) > 2*maxKept {
 		f.keepEarliest()
 	}
@@ -127,13 +158,20 @@ func (f *findings) list() Errors {
 			e.Message = fmt.Sprintf("and %d more", f.count-i)
 			return append(list, e)
 		}
-		e.Message = text.Fit(printable(text.Fit(found.message(&comparisons), maxMessageBytes)), maxMessageBytes)
+		e.Message = shown(found.message(&comparisons))
+		if found.note != nil {
+			e.Message += " (" + shown(found.note()) + ")"
+		}
 		// A fault under an anchor is found once for each alias.
 		if !slices.Contains(list, e) {
 			list = append(list, e)
 		}
 	}
 	return list
+}
+
+func shown(message string) string {
+	return text.Fit(printable(text.Fit(message, maxMessageBytes)), maxMessageBytes)
 }
 
 func (f finding) message(comparisons *int) string {

@@ -31,6 +31,13 @@ func (e *evaluator) fail(at position, format string, args ...any) *value {
 	return newUnknown(at)
 }
 
+// explain adds a note to each fault and warning, until restore is called.
+func (e *evaluator) explain(n note) (restore func()) {
+	was := e.errors.note
+	e.errors.note, e.warnings.note = n, n
+	return func() { e.errors.note, e.warnings.note = was, was }
+}
+
 // reject is fail for a value that is wrong where it is used. It also says where the value came from.
 func (e *evaluator) reject(v *value, format string, args ...any) *value {
 	if v.origin != nil && v.origin.document != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/specdrop/specdrop/shared/internal/text"
+	"github.com/specdrop/specdrop/shared/resource"
 )
 
 const functionPrefix = "fn::"
@@ -25,6 +26,8 @@ func (r *reader) evaluate(v *value) *value {
 	switch {
 	case !v.has(someExpression):
 		return v
+	case !r.affordRepeat(v):
+		return newUnknown(v.at)
 	case v.kind == textKind:
 		return r.interpolate(v)
 	case v.kind == listKind:
@@ -34,6 +37,13 @@ func (r *reader) evaluate(v *value) *value {
 		return r.call(v, call, textOnly)
 	}
 	return r.bounded(r.evaluateMap(v))
+}
+
+// affordRepeat counts the work on text that components and forEach have evaluated many times, even if nothing comes of it.
+func (r *reader) affordRepeat(v *value) bool {
+	const bytesPerWeight = 4
+	once := r.namespace.use == nil && r.namespace.each == nil
+	return once || r.afford((len(v.items)+len(v.fields))*valueWeight+len(v.text)/bytesPerWeight, v.at)
 }
 
 func (r *reader) evaluateSecretIf(secret bool, v *value) *value {
@@ -98,7 +108,7 @@ func (r *reader) interpolate(v *value) *value {
 		}
 		part := r.follow(s.path, v.at)
 		if len(segments) > 1 && part.kind != textKind {
-			part = r.coerce(part, textType, subject("inside text, ${"+text.Fit(pathName(s.path).String(), maxQuotedBytes)+"}"))
+			part = r.coerce(r.present(part), textType, subject("inside text, ${"+text.Fit(pathName(s.path).String(), maxQuotedBytes)+"}"))
 		}
 		return part
 	})
@@ -117,7 +127,7 @@ func (r *reader) call(v *value, call field, encoding fileEncoding) *value {
 	case "secret":
 		return r.evaluateSecretIf(true, call.value)
 	case "readFile":
-		return r.readFile(r.evaluate(call.value), encoding)
+		return r.readFile(r.evaluatePath(call.value), encoding)
 	case "invoke":
 		return r.invoke(call.value, encoding)
 	case "toBase64":
@@ -148,7 +158,26 @@ func (r *reader) call(v *value, call field, encoding fileEncoding) *value {
 	return r.apply(name, args, at)
 }
 
+// takesKey reports whether fn::select goes into a value by a key. Where the value's form is not known, the index decides.
+func takesKey(index, from *value) bool {
+	switch {
+	case from.kind == unknownKind, from.has(someAbsent) && from.kind == nullKind, from.isDeferred() && from.link.shape.Type == resource.JSONType:
+		_, err := parseNumber(index.text)
+		return index.isScalar() && err != nil
+	case from.isDeferred():
+		return formOf(from.link.shape.Type) == mapKind
+	}
+	return from.kind == mapKind
+}
+
 func (r *reader) selectItem(index, list *value, at position) *value {
+	if takesKey(index, list) {
+		key := r.setting(withPlainBooleans(index), textType, subject("the key of fn::select"))
+		if key.kind == unknownKind {
+			return key
+		}
+		return r.step(list, key, subject("the map of fn::select"), at).usedAt(at)
+	}
 	index = r.setting(index, intType, subject("the index of fn::select"))
 	switch {
 	case index.kind == unknownKind:
@@ -180,7 +209,7 @@ func (r *reader) invoke(written *value, encoding fileEncoding) *value {
 		return r.fail(written.at, "std:file needs arguments: {input: files/...}")
 	}
 	input := []string{"input"}
-	path := r.section(r.evaluate(given), name.key("arguments"), keys{known: input, required: input}).get("input")
+	path := r.section(r.evaluatePath(given), name.key("arguments"), keys{known: input, required: input}).get("input")
 	if path == nil {
 		return newUnknown(written.at)
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/specdrop/specdrop/shared/layout"
 )
 
 const (
@@ -39,7 +41,7 @@ type absentError struct{ path string }
 func (e *absentError) Error() string { return fmt.Sprintf("%s does not exist", quoted(e.path)) }
 func (e *absentError) Unwrap() error { return fs.ErrNotExist }
 
-// files reads each of a spec's files once.
+// files reads each of a spec's files once. A path that starts with "specs/" is that of a library, or of a file beside one.
 type files struct {
 	source func(path string) ([]byte, error)
 	known  map[string]file
@@ -50,6 +52,32 @@ type files struct {
 	sources map[fileText]string
 	// outage is a failure to read that is no fault of the spec's.
 	outage error
+}
+
+func newFiles(in Input, bytes int) *files {
+	source := func(path string) ([]byte, error) {
+		read := in.ReadFile
+		if name, isLibrary := strings.CutPrefix(path, layout.Specs); isLibrary {
+			read, path = in.ReadLibrary, name
+		}
+		if read == nil {
+			return nil, fs.ErrNotExist
+		}
+		return read(path)
+	}
+	return &files{source: source, bytes: bytes, known: map[string]file{}, missing: map[string]position{}, sources: map[fileText]string{}}
+}
+
+// splitPaths tells the paths beside the spec from the names of libraries and their files.
+func splitPaths(paths []string) (beside, libraries []string) {
+	for _, path := range paths {
+		if name, isLibrary := strings.CutPrefix(path, layout.Specs); isLibrary {
+			libraries = append(libraries, name)
+		} else {
+			beside = append(beside, path)
+		}
+	}
+	return beside, libraries
 }
 
 // fileText includes the place of the call, as two files may hold the same text.
@@ -68,6 +96,14 @@ func (f *files) sourceOf(v *value, names []string) string {
 	return f.sources[fileText{*cmp.Or(v.origin, &v.at), v.text}]
 }
 
+// comesFrom reports whether a value holds the whole text of a file in the folder.
+func (f *files) comesFrom(v *value, folder string) bool {
+	if v.kind == textKind {
+		return strings.HasPrefix(f.sourceOf(v, nil), folder+"files/")
+	}
+	return slices.ContainsFunc(slices.Collect(v.parts()), func(part *value) bool { return f.comesFrom(part, folder) })
+}
+
 type file struct {
 	content string
 	isText  bool
@@ -77,18 +113,26 @@ type file struct {
 func cleanPath(written string) (string, error) {
 	clean := path.Clean(written)
 	if len(written) > maxPathBytes || !strings.HasPrefix(clean, "files/") || strings.HasSuffix(written, "/") ||
-		slices.Contains(strings.Split(written, "/"), "..") ||
-		strings.ContainsFunc(written, func(r rune) bool { return r == '\\' || unicode.IsControl(r) }) {
+		slices.Contains(strings.Split(written, "/"), "..") || hasOddCharacters(written) {
 		return "", errBadPath
 	}
 	return clean, nil
 }
 
-func (f *files) read(written string, encoding fileEncoding) (string, error) {
+func hasOddCharacters(path string) bool {
+	return strings.ContainsFunc(path, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
+}
+
+// read takes the folder of the library that asks, or none for the spec itself.
+func (f *files) read(folder, written string, encoding fileEncoding) (string, error) {
 	clean, err := cleanPath(written)
 	if err != nil {
 		return "", err
 	}
+	return f.get(folder+clean, encoding)
+}
+
+func (f *files) get(clean string, encoding fileEncoding) (string, error) {
 	found, seen := f.known[clean]
 	if !seen {
 		found = f.fetch(clean)
@@ -108,8 +152,6 @@ func (f *files) fetch(clean string) file {
 		return file{err: errFilesTooLarge}
 	case len(f.known) >= maxFiles:
 		return file{err: errTooManyFiles}
-	case f.source == nil:
-		return file{err: &absentError{clean}}
 	}
 	content, err := f.source(clean)
 	switch {
@@ -117,6 +159,8 @@ func (f *files) fetch(clean string) file {
 		return file{err: &absentError{clean}}
 	case errors.Is(err, ErrFileTooLarge) || len(content) > MaxFileBytes:
 		return file{err: ErrFileTooLarge}
+	case errors.Is(err, ErrOtherScope):
+		return file{err: ErrOtherScope}
 	case err != nil:
 		f.outage = err
 		return file{err: err}
@@ -147,17 +191,26 @@ func (f *files) pathsRead() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.known)), func(clean string) bool { return f.known[clean].err != nil })
 }
 
+// evaluatePath refuses a computed path in a library. A spec could otherwise read any file beside the library by way of an input.
+func (r *reader) evaluatePath(written *value) *value {
+	if r.namespace.file.filesFolder() != "" && written.has(someExpression) {
+		return r.fail(written.at, "a file's path in a library must be plain text: choose between files with fn::select, or take the content as an input")
+	}
+	return r.evaluate(written)
+}
+
 func (r *reader) readFile(written *value, encoding fileEncoding) *value {
 	name := r.setting(written, textType, subject("a file's path"))
 	if name.kind == unknownKind {
 		return name
 	}
-	content, err := r.files.read(name.text, encoding)
+	folder := r.namespace.file.filesFolder()
+	content, err := r.files.read(folder, name.text, encoding)
 	switch {
 	case err == nil && encoding == anyBytes: // Its bytes are never escaped.
 		return newScalar(textKind, content, name.at)
 	case err == nil:
-		r.files.sources[fileText{name.at, content}] = path.Clean(name.text)
+		r.files.sources[fileText{name.at, content}] = folder + path.Clean(name.text)
 		return newText(content, name.at)
 	case r.files.noteMissing(err, name.at):
 		return newUnknown(name.at)

@@ -46,7 +46,7 @@ func (e *evaluator) apply(name string, written []*value, at position) *value {
 		if len(args) > 1 {
 			argName = subject("fn::" + name).item(i)
 		}
-		args[i] = e.coerce(arg, f.parameters[i], argName)
+		args[i] = e.coerce(e.present(arg), f.parameters[i], argName)
 	}
 	all := newList(args, at)
 	collectSecrets(all, e.ingredients)

@@ -2,20 +2,26 @@ package spec
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
 // gather lets a kind complete its properties from the spec's files. A file that
 // it asks for and does without is optional; one that its error wraps is missing.
+// The files are those beside a library only if the properties were read from one of them.
 func (r *reader) gather(d *resource.Declaration, properties *value, name *trail) *value {
+	folder := r.namespace.file.filesFolder()
+	if folder != "" && !r.files.comesFrom(properties, folder) {
+		folder = ""
+	}
 	gathered, err := d.Gather(resource.AsValues(properties.plain()), func(path string) (string, error) {
-		content, err := r.files.read(path, textOnly)
+		content, err := r.files.read(folder, path, textOnly)
 		if err != nil {
 			return "", fmt.Errorf("cannot read %s: %w", quoted(path), err)
 		}
 		return content, nil
-	}, func(names ...string) string { return r.files.sourceOf(properties, names) })
+	}, func(names ...string) string { return strings.TrimPrefix(r.files.sourceOf(properties, names), folder) })
 	g := graft{secrets: map[string]bool{}}
 	collectSecrets(properties, g.secrets)
 	switch {

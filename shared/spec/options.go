@@ -17,7 +17,7 @@ func (r *reader) options(d *draft, v *value, name *trail) {
 	if v == nil || !r.fits(v.size, v.at) {
 		return
 	}
-	options := r.section(v, name, optionKeys)
+	options := r.presentOptions(r.section(v, name, optionKeys))
 	option := func(key string) (*value, *trail) { return options.get(key), name.key(key) }
 
 	d.needs = r.dependsOn(option("dependsOn"))
@@ -38,6 +38,19 @@ func (r *reader) options(d *draft, v *value, name *trail) {
 	}
 }
 
+// presentOptions refuses what takes from something absent, except in dependsOn.
+func (r *reader) presentOptions(options *value) *value {
+	if !options.has(someAbsent) {
+		return options
+	}
+	return options.withFields(convertAll(options.fields, func(f field) field {
+		if f.key != "dependsOn" {
+			f.value = r.present(f.value)
+		}
+		return f
+	}))
+}
+
 func (r *reader) dependsOn(v *value, name *trail) []edge {
 	const example = `such as ["${network}"]`
 	if v == nil || v.kind == unknownKind {
@@ -52,6 +65,10 @@ func (r *reader) dependsOn(v *value, name *trail) []edge {
 		switch {
 		case item.kind == refKind && len(item.items) == 0:
 			needs = append(needs, edge{item.text, item.at})
+		case item.link != nil && item.link.group:
+			if r.afford(len(item.link.members)*valueWeight, item.at) {
+				needs = append(needs, convertAll(item.link.members, func(key string) edge { return edge{key, item.at} })...)
+			}
 		case item.kind != unknownKind:
 			r.reject(item, "%s takes only whole resources, %s", name, example)
 		}

@@ -3,6 +3,8 @@ package spec
 import (
 	"bytes"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -23,6 +25,7 @@ func ReadPreview(draft, current Input) (*Spec, error) {
 		return nil, err
 	}
 	texts := newReading(draft)
+	texts.foresees = true
 	checked, err := texts.check(base.concealing(draft))
 	if err != nil {
 		return nil, err
@@ -52,6 +55,12 @@ func (s *Spec) Blind() *Spec {
 // It is then not known whether its content is the same as any other.
 func (s *Spec) HasInlineSecrets() bool { return len(s.inline) > 0 }
 
+// isLocated is false if a place key or the id of a get is not known. A plan would then be about the wrong objects.
+func (s *Spec) isLocated() bool {
+	return !slices.Contains(slices.Collect(maps.Values(s.Config)), "") &&
+		!slices.ContainsFunc(slices.Collect(maps.Values(s.Resources)), func(res *Resource) bool { return res.Get == notLookedUp })
+}
+
 // baseline is the upload that a preview is compared with.
 type baseline struct {
 	// public and private are the config keys that the upload declares as not secret, and as secret. A draft cannot overrule that.
@@ -75,7 +84,8 @@ func readBaseline(current Input) (baseline, error) {
 		b.blind, err = texts.check(b.concealing(current))
 	}
 	_, invalid := errors.AsType[Errors](err)
-	if _, incomplete := errors.AsType[*MissingFilesError](err); invalid || incomplete {
+	_, waits := errors.AsType[*AwaitedError](err)
+	if _, incomplete := errors.AsType[*MissingFilesError](err); invalid || incomplete || waits {
 		return baseline{public: set.public, private: set.private}, nil
 	}
 	return b, err

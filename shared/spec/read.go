@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 var specKeys = keys{known: []string{
 	"name", "runtime", "description", "config", "variables", "resources", "outputs", "policy", "schedules", "triggers",
+	componentsKey, packagesKey,
 }}
 
 var errMisnamedValues = errors.New("no spec gets values from this file: rename it to " + layout.ValuesFile)
@@ -27,8 +29,15 @@ type reader struct {
 	configKeys  []string
 	configTypes map[string]*resource.Property
 	// overrides are maps of config values, the strongest first.
-	overrides    []*value
-	symbols      map[string]*symbol
+	overrides []*value
+	// symbols are the spec's own, and namespace is where ${...} is evaluated now.
+	symbols    map[string]*symbol
+	namespace  *namespace
+	builtins   builtins
+	packages   *packages
+	expansion  *expansion
+	references *stackReferences
+
 	drafts       []*draft
 	resourceKeys []string
 	// readable caches readableType.
@@ -42,23 +51,6 @@ type reader struct {
 	// These count toward the other limits.
 	used            tally
 	steps, globWork int
-}
-
-type role string
-
-const (
-	configRole   role = "config value"
-	variableRole role = "variable"
-	resourceRole role = "resource"
-)
-
-// symbol is a config value, variable or resource: something that ${...} can name.
-type symbol struct {
-	role     role
-	at       position
-	written  *value
-	evaluate func() *value
-	result   *value
 }
 
 // Read checks a spec and brings it to its normal form. Its error is Errors; or a
@@ -93,32 +85,43 @@ type reading struct {
 	texts  parsed
 	beside *files
 	online *lookUps
+
+	libraries *parsedLibraries
+	referred  *referred
+	// foresees is set for a preview, which goes on without the outputs that it would wait for.
+	foresees bool
 }
 
 func newReading(in Input) reading {
 	texts := parseAll(in)
-	beside := &files{source: in.ReadFile, bytes: texts.used.bytes, known: map[string]file{}, missing: map[string]position{}, sources: map[fileText]string{}}
-	return reading{in, texts, beside, newLookUps(in.LookUp)}
+	in.Name = cmp.Or(in.Name, in.Spec.Name, "spec.yaml")
+	return reading{
+		in: in, texts: texts, beside: newFiles(in, texts.used.bytes), online: newLookUps(in.LookUp),
+		libraries: &parsedLibraries{byName: map[string]*parsedLibrary{}, used: texts.used, rank: len(in.Values)},
+		referred:  &referred{source: in.ReadOutputs, known: map[string]Referred{}},
+	}
 }
 
 // check starts offline, so that a spec with faults costs no call to a cloud.
-func (r reading) check(set *setValues) (*Spec, error) {
-	checked, err := read(r.in, r.texts, r.beside, newLookUps(nil), set)
-	if err == nil && r.in.LookUp != nil && len(checked.notLookedUp) > 0 {
-		return read(r.in, r.texts, r.beside, r.online, set)
+func (g reading) check(set *setValues) (*Spec, error) {
+	checked, err := g.read(newLookUps(nil), set)
+	if err == nil && g.in.LookUp != nil && len(checked.notLookedUp) > 0 {
+		return g.read(g.online, set)
 	}
 	return checked, err
 }
 
 // finish goes through the normal form. That sheds positions, and makes a spec behave exactly as its snapshot will.
-func (r reading) finish(checked *Spec) (*Spec, error) {
+func (g reading) finish(checked *Spec) (*Spec, error) {
 	warnings, configKeys := checked.Warnings, checked.ConfigKeys
 	s, err := checked.normalForm(reveal).spec()
 	if err != nil {
 		return nil, err
 	}
-	s.Warnings, s.Files, s.ConfigKeys, s.Overridden = warnings, r.beside.pathsRead(), configKeys, checked.Overridden
-	s.ValueFiles, s.FilledFiles = valueFiles(r.in, r.texts.values, slices.Concat(configKeys, ProviderKeys()))
+	s.Warnings, s.ConfigKeys, s.Overridden = warnings, configKeys, checked.Overridden
+	s.Files, s.Libraries = splitPaths(g.beside.pathsRead())
+	s.References, s.Awaited = checked.References, checked.Awaited
+	s.ValueFiles, s.FilledFiles = valueFiles(g.in, g.texts.values, slices.Concat(configKeys, ProviderKeys()))
 	return s, nil
 }
 
@@ -138,20 +141,30 @@ func parseAll(in Input) (texts parsed) {
 	return texts
 }
 
-func read(in Input, texts parsed, beside *files, asked *lookUps, set *setValues) (*Spec, error) {
+func (g reading) newReader(asked *lookUps, set *setValues) *reader {
 	r := &reader{
 		evaluator:   newEvaluator(),
-		catalog:     in.Catalog,
-		files:       beside,
+		catalog:     g.in.Catalog,
+		files:       g.beside,
 		lookUps:     asked,
 		set:         set,
-		used:        texts.used,
+		used:        g.texts.used,
 		configTypes: map[string]*resource.Property{},
 		symbols:     map[string]*symbol{},
 		readable:    map[*resource.Declaration]*resource.Property{},
 	}
-	r.errors = findings{slices.Clone(texts.errors.kept), texts.errors.count}
-	clear(beside.missing)
+	r.errors = findings{kept: slices.Clone(g.texts.errors.kept), count: g.texts.errors.count}
+	r.namespace = &namespace{symbols: r.symbols}
+	r.builtins = builtins{r, g.in.Name}
+	r.packages = &packages{r: r, parsed: g.libraries, loaded: map[string]*definitions{}}
+	r.expansion = &expansion{r: r, claims: map[string]claim{}}
+	r.references = &stackReferences{r: r, own: g.in.Name, referred: g.referred, bySpec: map[string]*stack{}, awaited: map[string]bool{}}
+	return r
+}
+
+func (g reading) read(asked *lookUps, set *setValues) (*Spec, error) {
+	r, in, texts := g.newReader(asked, set), g.in, g.texts
+	clear(r.files.missing)
 	for _, values := range texts.values {
 		r.addValuesFile(values)
 	}
@@ -161,20 +174,26 @@ func read(in Input, texts parsed, beside *files, asked *lookUps, set *setValues)
 	}
 	s := r.spec(texts.spec)
 
-	missing := slices.Sorted(maps.Keys(r.files.missing))
+	missing, awaited := slices.Sorted(maps.Keys(r.files.missing)), r.references.reasonsToWait()
 	switch {
 	case r.files.outage != nil:
 		return nil, r.files.outage
 	case r.lookUps.outage != nil:
 		return nil, r.lookUps.outage
+	case g.referred.outage != nil:
+		return nil, g.referred.outage
 	case r.errors.count > 0:
 		for _, path := range missing {
 			r.errors.add(r.files.missing[path], "%v", &absentError{path})
 		}
 		return nil, r.errors.list()
 	case len(missing) > 0:
-		return nil, &MissingFilesError{missing}
+		beside, libraries := splitPaths(missing)
+		return nil, &MissingFilesError{beside, libraries}
+	case len(awaited) > 0 && (!g.foresees || r.expansion.incomplete || !s.isLocated()):
+		return nil, &AwaitedError{awaited}
 	}
+	s.References, s.Awaited = r.references.outputsUsed(), awaited
 	s.Warnings, s.ConfigKeys, s.Overridden = r.warnings.list(), r.configKeys, set.overridden
 	return s, nil
 }
@@ -188,6 +207,10 @@ func (r *reader) spec(root *value) *Spec {
 	if root.get(pipelineKey) != nil {
 		return readPipeline(r, root)
 	}
+	if isLibrary(root) {
+		r.fail(root.placeOf(componentsKey), "the file has components and no resources, so it is a library and not a spec: to put one in the place of a spec, first delete that")
+		return nil
+	}
 	top := r.section(root, subject("the spec"), specKeys)
 	if top != root {
 		return nil
@@ -198,26 +221,28 @@ func (r *reader) spec(root *value) *Spec {
 	r.checkRuntime(top.get("runtime"))
 
 	config, variables := r.entries(top.get("config"), subject("config")), r.entries(top.get("variables"), subject("variables"))
-	if count := len(config.fields) + len(variables.fields); count > maxNames {
-		r.fail(root.at, "the spec has %d config values and variables, and at most 20,000 are allowed", count)
+	if r.expansion.names = len(config.fields) + len(variables.fields); r.expansion.names > maxNames {
+		r.fail(root.at, "the spec has %d config values and variables, and at most 20,000 are allowed", r.expansion.names)
 		return nil
 	}
+	file := newDefinitions(r, top, r.builtins.spec)
+	r.namespace.file = file
 	r.declareConfig(config)
-	for _, f := range variables.fields {
-		r.declare(f, variableRole, func() *value { return r.evaluate(f.value) })
-	}
+	r.declareVariables(variables)
 	r.declareResources(r.entries(top.get("resources"), subject("resources")))
-	acyclic := r.evaluateSymbols()
+	r.evaluateSymbols()
+	r.packages.loadAll(file)
+	r.resourceKeys = slices.Sorted(slices.Values(r.expansion.keys))
 
 	s := &Spec{
-		Name:        r.setting(top.get("name"), textType, subject("name")).text,
+		Name:        file.label,
 		Description: r.setting(top.get("description"), textType, subject("description")).text,
 		Config:      r.providerConfig(),
-		Resources:   r.resources(acyclic),
+		Resources:   r.resources(),
 		Policy:      r.policy(r.evaluated(top.get("policy"))),
 		outputs:     r.outputs(r.evaluated(top.get("outputs"))),
-		Schedules:   r.schedules(top.get("schedules")),
-		Triggers:    r.triggers(top.get("triggers")),
+		Schedules:   r.expansion.schedules(top.get("schedules")),
+		Triggers:    r.expansion.triggers(top.get("triggers")),
 	}
 	s.ingredients, s.notLookedUp = slices.Sorted(maps.Keys(r.ingredients)), r.lookUps.unasked()
 	for _, text := range s.ingredients {
@@ -234,34 +259,14 @@ func (r *reader) fits(size int, at position) bool {
 	return !r.halted
 }
 
-func (r *reader) declare(f field, as role, evaluate func() *value) {
-	if other := r.symbols[f.key]; other != nil {
-		r.fail(f.at, "%s is already the name of a %s, at %s", quoted(f.key), other.role, other.at)
-		return
-	}
-	r.symbols[f.key] = &symbol{role: as, at: f.at, written: f.value, evaluate: evaluate}
-}
-
-// evaluateSymbols takes each after those that it names, and reports whether there was such an order.
-func (r *reader) evaluateSymbols() (acyclic bool) {
-	uses := make(graph, len(r.symbols))
-	for name, s := range r.symbols {
-		var edges []edge
-		r.namesIn(s.written, func(used string, at position) {
-			if r.symbols[used] != nil {
-				edges = append(edges, edge{used, at})
-			}
-		})
-		uses[name] = edges
-	}
+// evaluateSymbols takes each of the spec's own after those that it names.
+func (r *reader) evaluateSymbols() {
+	// Any look-up may need the region without naming it, and any component a place key or a package.
+	first := ProviderKeys()
+	r.namesIn(r.namespace.file.packages, func(name string, _ position) { first = append(first, name) })
+	order := r.orderSymbols(first...)
 	r.steps = 0 // Evaluating counts them again.
-	// Any look-up may need the region, without naming it.
-	order, acyclic := r.sort(uses, regionKey)
-	for _, name := range order {
-		s := r.symbols[name]
-		s.result = s.evaluate()
-	}
-	return acyclic
+	r.namespace.evaluate(order)
 }
 
 func (r *reader) checkRuntime(runtime *value) {
@@ -279,6 +284,13 @@ func (r *reader) outputs(v *value) *value {
 	outputs := r.entries(v, name)
 	if !r.fits(outputs.size, outputs.at) {
 		return nil
+	}
+	if outputs.has(someAbsent) { // What is not enabled is left out, but a whole stack reference is a slip.
+		for _, f := range outputs.fields {
+			if f.value.link != nil && f.value.link.stack != nil {
+				r.present(f.value)
+			}
+		}
 	}
 	return spreadSecrecy(r.coerceEntries(outputs, anyType, name))
 }

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 
@@ -15,6 +14,13 @@ type link struct {
 	written *value
 	// unowned is set inside a resource that is only read.
 	unowned bool
+
+	// group is set for a value that is not deferred, but that dependsOn takes for the resources in members.
+	group   bool
+	members []string
+	// absence is the fault in taking from something absent, and stack is set if that is a stack reference.
+	absence string
+	stack   *stack
 }
 
 // newResourceRef is the value of ${key}.
@@ -48,27 +54,54 @@ func pathName(path []*value) *trail {
 // follow gives the value of a ${...}.
 func (r *reader) follow(path []*value, at position) *value {
 	first := path[0].text
-	s := r.symbols[first]
-	switch {
-	case first == messageName && r.inTrigger:
-		s = &symbol{result: newMessage(at)}
-	case first == messageName && s == nil && !r.inSecret:
-		return r.fail(at, "${message...} has a value only inside a trigger; %s", escapeHint)
-	case s == nil && first == "pulumi":
-		return r.fail(at, "${pulumi...} is not supported: use a config value")
-	case s == nil && r.inSecret:
-		return r.fail(at, "a ${...} in this secret names no config value, variable or resource; %s", escapeHint)
-	case s == nil:
-		names := func() []string { return slices.Collect(maps.Keys(r.symbols)) }
-		return r.fail(at, "no config value, variable or resource is called %s%s; %s", quoted(first), suggestion{first, names}, escapeHint)
-	case s.result == nil: // It is in a cycle, which is reported.
-		return newUnknown(at)
-	}
-	v, name := s.result, named(first)
-	for _, step := range path[1:] {
-		v, name = r.step(v, step, name, at), stepName(name, step)
+	v, name := r.valueOf(first, at), named(first)
+	for steps := path[1:]; len(steps) > 0; {
+		taken := 1
+		if v.link != nil && v.link.stack != nil {
+			v, taken = v.link.stack.follow(steps, name, at)
+		} else {
+			v = r.step(v, steps[0], name, at)
+		}
+		for _, step := range steps[:taken] {
+			name = stepName(name, step)
+		}
+		steps = steps[taken:]
 	}
 	return v.usedAt(at)
+}
+
+// valueOf gives the value of the first name in a ${...}.
+func (r *reader) valueOf(name string, at position) *value {
+	if name == messageName && r.inTrigger {
+		return newMessage(at)
+	}
+	switch s := r.namespace.find(name); {
+	case s == nil:
+	case s.result != nil:
+		return s.result
+	case r.expansion.cyclic: // It is in a cycle, which is reported.
+		return newUnknown(at)
+	default:
+		return r.fail(at, "%s cannot be read here, as it depends on this", named(name))
+	}
+	if builtin := r.builtins.lookUp(name, at); builtin != nil {
+		return builtin
+	}
+	switch {
+	case name == messageName && !r.inSecret:
+		return r.fail(at, "${message...} has a value only inside a trigger; %s", escapeHint)
+	case name == "pulumi":
+		return r.fail(at, "${pulumi...} is not supported: use a config value")
+	case r.inSecret:
+		return r.fail(at, "a ${...} in this secret names no config value, variable or resource; %s", escapeHint)
+	case name == eachName:
+		return r.fail(at, "${each...} has a value only inside an entry with forEach; %s", escapeHint)
+	case r.namespace.use == nil:
+		return r.fail(at, "no config value, variable or resource is called %s%s; %s", quoted(name), suggestion{name, r.namespace.names}, escapeHint)
+	case r.symbols[name] != nil:
+		return r.fail(at, "a component cannot see the spec's %s: pass it as an input", quoted(name))
+	}
+	return r.fail(at, "no input, variable or resource is called %s%s; %s", quoted(name), suggestion{name, r.namespace.names}, escapeHint)
 }
 
 // step goes into a value by a key or an index.
@@ -78,7 +111,7 @@ func (r *reader) step(v, step *value, name *trail, at position) *value {
 		wanted = listKind
 	}
 	switch {
-	case v.kind == unknownKind:
+	case v.kind == unknownKind, v.kind == nullKind && v.has(someAbsent):
 		return v
 	case v.isDeferred():
 		return r.stepDeferred(v, step, wanted, name, at)

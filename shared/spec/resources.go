@@ -9,7 +9,7 @@ import (
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
-var resourceKeys = keys{known: []string{"type", "name", "properties", "options", "get"}, required: []string{"type"}}
+var resourceKeys = keys{known: []string{"type", "name", "properties", "options", "get", "forEach", "enabled"}, required: []string{"type"}}
 
 // draft is a resource while it is being read.
 type draft struct {
@@ -18,6 +18,8 @@ type draft struct {
 	at          position
 	declaration *resource.Declaration
 	needs       []edge
+	// use is that of the component which it lies in, or nil.
+	use *use
 }
 
 func (r *reader) declareResources(resources *value) {
@@ -28,43 +30,50 @@ func (r *reader) declareResources(resources *value) {
 		return
 	}
 	for _, f := range resources.fields {
-		r.checkKey(f.key, f.at, "a resource's key", maxKeyBytes)
-		r.resourceKeys = append(r.resourceKeys, f.key)
-		r.declare(f, resourceRole, func() *value { return r.resource(f) })
+		r.declare(f, resourceRole, func() *value { return r.expansion.entry(f) })
 	}
 }
 
-func (r *reader) checkKey(key string, at position, what string, maxBytes int) {
+func (r *reader) checkKey(key string, at position, what string, maxBytes int) (ok bool) {
 	if key == "" || len(key) > maxBytes || strings.ContainsFunc(key, unicode.IsControl) {
 		r.fail(at, "%s must have 1 to %d bytes and no control characters, unlike %s", what, maxBytes, quoted(key))
+		return false
 	}
+	return true
 }
 
-// resource reads one resource, and returns the value of a reference to it.
-func (r *reader) resource(f field) *value {
-	name := named(f.key)
-	body := r.section(f.value, name, resourceKeys)
-	d := &draft{key: f.key, at: f.at, declaration: r.declarationOf(body.get("type"), name)}
-	if logical := r.setting(r.evaluated(body.get("name")), textType, name.key("name")); logical.kind == textKind {
-		r.checkKey(logical.text, logical.at, "a resource's name", maxKeyBytes)
-		if logical.text != f.key {
-			d.Name = logical.text
-		}
-	}
-	written, get := r.evaluated(d.withSecretsMarked(body.get("properties"))), r.evaluated(body.get("get"))
+// resource reads one resource, and returns the value of a reference to it. The declaration is nil if its type has a fault.
+func (r *reader) resource(m member, declaration *resource.Declaration) *value {
+	name, body := named(m.key), m.body
+	counts := r.expansion.claim(m)
+	d := &draft{key: m.key, at: m.at, declaration: declaration, use: m.use}
+	d.Name = unlessDefault(r.expansion.logicalName(m), m.key)
+	written, get := r.present(r.evaluated(d.withSecretsMarked(body.get("properties")))), r.present(r.evaluated(body.get("get")))
 	if get != nil {
 		if written != nil {
 			r.fail(body.placeOf("properties"), "%s cannot have both get and properties: it only reads the object", name)
 		}
 		d.Get, written = r.get(get, name.key("get"))
 	}
-	written = cmp.Or(written, newMap(nil, f.at))
-	r.options(d, r.evaluated(body.get("options")), name.key("options"))
-	if d.declaration == nil {
-		return newUnknown(f.at)
+	ref := newUnknown(m.at)
+	if declaration != nil {
+		ref = r.readProperties(d, cmp.Or(written, newMap(nil, m.at)), name)
 	}
+	r.namespace.self = field{key: m.entry, value: ref}
+	options := r.evaluated(body.get("options"))
+	r.namespace.self = field{}
+	r.options(d, options, name.key("options"))
+	m.use.bequeath(r, d)
+	if counts && declaration != nil {
+		r.drafts = append(r.drafts, d)
+	}
+	return ref
+}
+
+// readProperties returns the value of a reference to the draft.
+func (r *reader) readProperties(d *draft, written *value, name *trail) *value {
 	d.Type = d.declaration.Type
-	if get != nil {
+	if d.Get != "" {
 		d.properties = r.state(d, written, name.key("get").key("state"))
 	} else {
 		d.properties = r.properties(d.declaration, written, name, d.at)
@@ -77,11 +86,10 @@ func (r *reader) resource(f field) *value {
 			d.lookedUp = append(d.lookedUp, p.key)
 		}
 	}
-	r.drafts = append(r.drafts, d)
 	if r.readable[d.declaration] == nil {
 		r.readable[d.declaration] = readableType(d.declaration)
 	}
-	return newResourceRef(f.key, &link{shape: r.readable[d.declaration], written: d.properties, unowned: get != nil})
+	return newResourceRef(d.key, &link{shape: r.readable[d.declaration], written: d.properties, unowned: d.Get != ""})
 }
 
 func (d *draft) withSecretsMarked(properties *value) *value {
@@ -109,21 +117,6 @@ func markSecretTemplates(written *value, p *resource.Property, secret bool) *val
 		return field{f.key, f.at, markSecretTemplates(f.value, cmp.Or(resource.Field(p.Fields, f.key), p.Item), secret)}
 	})
 	return &marked
-}
-
-func (r *reader) declarationOf(written *value, name *trail) *resource.Declaration {
-	token := r.setting(written, textType, name.key("type"))
-	if token.kind == unknownKind {
-		return nil
-	}
-	if found, known := r.catalog.Kind(token.text); known {
-		return found.Declaration()
-	}
-	types := func() []string {
-		return convertAll(r.catalog.Declarations(), func(d *resource.Declaration) string { return d.Type })
-	}
-	r.fail(token.at, "unknown type %s%s", quoted(token.text), suggestion{foldToken(token.text), types})
-	return nil
 }
 
 func (r *reader) properties(d *resource.Declaration, written *value, name *trail, at position) *value {
@@ -158,8 +151,8 @@ const identifiesWords = "cannot be secret: it identifies the object in plans and
 // typedName is a name among the resources of one type.
 type typedName struct{ typeName, name string }
 
-// resources finishes the drafts with what they depend on. acyclic says that no cycle has been reported yet.
-func (r *reader) resources(acyclic bool) map[string]*Resource {
+// resources finishes the drafts with what they depend on.
+func (r *reader) resources() map[string]*Resource {
 	r.checkLogicalNames()
 	owners := ownersOfNames(r.drafts)
 	resources, needs := make(map[string]*Resource, len(r.drafts)), make(graph, len(r.drafts))
@@ -175,7 +168,7 @@ func (r *reader) resources(acyclic bool) map[string]*Resource {
 		}
 		resources[d.key], needs[d.key] = &finished, d.needs
 	}
-	if acyclic {
+	if !r.expansion.cyclic {
 		r.sort(needs)
 	}
 	r.checkAcross()
@@ -200,7 +193,9 @@ func (r *reader) checkLogicalNames() {
 	for _, d := range r.drafts {
 		id := typedName{d.Type, cmp.Or(d.Name, d.key)}
 		if other, repeated := taken[id]; repeated {
+			restore := r.explain(d.use.note())
 			r.fail(d.at, "%s and %s have the same type and the same name, %s", named(other), named(d.key), quoted(id.name))
+			restore()
 		}
 		taken[id] = d.key
 	}

@@ -50,6 +50,8 @@ func (r *reader) setting(v *value, p *resource.Property, name *trail) *value {
 	switch {
 	case v == nil:
 		return newUnknown(position{})
+	case v.has(someAbsent):
+		return newUnknown(r.present(v).at)
 	case v.has(someMessage):
 		return r.reject(v, "%s cannot come from the message", name)
 	case !r.isPublic(v, name) || !r.afford(v.size, v.at):
@@ -147,8 +149,11 @@ func (r *reader) evaluated(v *value) *value {
 	if v == nil {
 		return nil
 	}
-	if v = r.evaluate(v); v.kind == nullKind {
-		return nil
+	switch v = r.evaluate(v); {
+	case v.kind != nullKind:
+		return v
+	case v.has(someAbsent):
+		return r.present(v)
 	}
-	return v
+	return nil
 }

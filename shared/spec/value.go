@@ -47,6 +47,8 @@ const (
 	// someInline is a concealed secret from the text or a values file, and someHidden a reference to what was given to Hide.
 	someInline
 	someHidden
+	// someAbsent is a null that stands for a disabled resource, or a whole stack reference. Its link says which.
+	someAbsent
 	// someExpression is a ${...}, a $$ or a call in a value as it was written. Without one there is nothing to evaluate.
 	someExpression
 )
@@ -75,7 +77,7 @@ type value struct {
 	at position
 	// origin is where the value was written, if at is a ${reference} to it.
 	origin *position
-	// link is what Read knows about a deferred value.
+	// link is what Read knows about a deferred value, or one that stands for resources.
 	link *link
 }
 

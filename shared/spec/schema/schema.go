@@ -11,11 +11,9 @@ import (
 	"github.com/specdrop/specdrop/shared/spec"
 )
 
-// Spec describes a whole spec.
+// Spec describes a whole spec, or a library.
 func Spec(catalog *resource.Catalog) ([]byte, error) {
 	declarations := catalog.Declarations()
-	resources := mapOf(resourceEntry(declarations))
-	resources.Type, resources.MaxProperties = []string{"object"}, spec.MaxResources
 	yaml := &node{Enum: []string{"yaml"}}
 
 	root := closed(map[string]*node{
@@ -24,14 +22,16 @@ func Spec(catalog *resource.Catalog) ([]byte, error) {
 		"runtime":     {AnyOf: []*node{yaml, closed(map[string]*node{"name": yaml}), ofType("null")}},
 		"config":      config().described("Values that a _values.yaml can override, and where resources live."),
 		"variables":   mapOf(&node{}).described("Named values."),
-		"resources":   resources.described("What should exist, by key."),
-		"outputs":     (&node{Type: []string{"object", "string", "null"}, Pattern: interpolation}).described("Values to show in the status."),
+		"resources":   resources().described("What should exist, by key."),
+		"packages":    packages(),
+		"components":  components(),
+		"outputs":     outputs().described("Values to show in the status, and for stack references to read."),
 		"policy":      policy(),
 		"schedules":   schedules().described("Commands to run at set times, by name."),
 		"triggers":    triggers().described("Commands to run on an alarm or a message, by name."),
 	})
-	root.Required = []string{"resources"}
-	root.Definitions = map[string]*node{}
+	root.AllOf = append(root.AllOf, specOrLibrary())
+	root.Definitions = map[string]*node{resourceName: resourceEntry(declarations)}
 	for _, d := range declarations {
 		root.Definitions[d.Type] = properties(d)
 	}
@@ -60,7 +60,12 @@ func mapOf(entry *node) *node {
 	return &node{Type: []string{"object", "null"}, AdditionalProperties: entry}
 }
 
-func config() *node {
+func outputs() *node {
+	return &node{Type: []string{"object", "string", "null"}, Pattern: interpolation}
+}
+
+// configEntry is a config value or a component's input.
+func configEntry() *node {
 	declaration := block(map[string]*node{
 		"type":        {Examples: []any{"string", "integer", "number", "boolean", "array", "object", "List<String>"}},
 		"items":       {Description: "The type of an array's items."},
@@ -69,7 +74,11 @@ func config() *node {
 		"secret":      boolean().described("Keeps the value out of plans, statuses and logs."),
 		"description": {},
 	})
-	entry := &node{If: ofType("object"), Then: declaration}
+	return &node{If: ofType("object"), Then: declaration}
+}
+
+func config() *node {
+	entry := configEntry()
 	n := mapOf(entry)
 	n.Properties = map[string]*node{}
 	for _, key := range spec.ProviderKeys() {
@@ -87,8 +96,12 @@ func resourceEntry(declarations []*resource.Declaration) *node {
 		"properties": {},
 		"options":    options(),
 		"get":        get(),
+		"forEach":    forEach(),
+		"enabled":    boolean().described("If false, the entry is left out."),
 	})
 	entry.Required = []string{"type"}
+	token.AnyOf = append(token.AnyOf, componentToken(), &node{Enum: []string{spec.StackReferenceType}, Description: "The outputs of another spec."}, oneOfInAnyCase(spec.StackReferenceType))
+	entry.AllOf = append(entry.AllOf, stackReference())
 	for _, d := range declarations {
 		spelling := matching(tokenPattern(d.Type))
 		token.AnyOf = append(token.AnyOf, &node{Enum: []string{d.Type}, Description: d.Help}, spelling)
