@@ -39,6 +39,9 @@ func TestABadCommandIsRefusedWithItsCause(t *testing.T) {
 		`{"action": "pause", "spec": "a", "until": "noon"}`:                       "a time with its zone",
 		`{"action": "approve", "spec": "a", "plan": "p", "override": ["freeze"]}`: `needs a "reason"`,
 		`{"action": "approve", "spec": "a", "plan": "p", "override": ["all"]}`:    `"override" lists`,
+		`{"action": "promote", "spec": "a", "reason": "urgent"}`:                  `promote needs "stage"`,
+		`{"action": "promote", "spec": "a", "stage": "prod"}`:                     `needs a "reason"`,
+		scale + `"reset": true, "until": "2027-01-04T07:00:00Z"}`:                 `"until" holds a size`,
 		scale + `"desierd": 1}`:                                                   "desierd",
 		scale + `"desired": 1.5}`:                                                 `"desired" cannot be`,
 		scale + `"desired": -1}`:                                                  "sizes must keep",
@@ -72,6 +75,29 @@ func TestOnlyALoneStarBesideOfReachesIntoFolders(t *testing.T) {
 	for pattern, want := range map[string][]string{"*": names, "*.yaml": {"api.yaml"}} {
 		if got, err := (command.Command{Spec: pattern, Of: "push-1"}).Specs(names); !cmp.Equal(got, want) || err != nil {
 			t.Errorf("%q matches %q (%v), want %q", pattern, got, err, want)
+		}
+	}
+}
+
+func TestTwoStarsCrossFolders(t *testing.T) {
+	names := []string{"api.yaml", "prod/api.yaml", "prod/eu/api.yaml", "prod/eu/web.yaml", "prod/{a,b}.yaml", "production/api.yaml"}
+	for pattern, want := range map[string][]string{
+		"**":               names,
+		"**/api.yaml":      {"api.yaml", "prod/api.yaml", "prod/eu/api.yaml", "production/api.yaml"},
+		"prod/**":          names[1:5],
+		"prod/**/api.yaml": {"prod/api.yaml", "prod/eu/api.yaml"},
+		// Two stars within a step are one star, and braces without a ** step are text.
+		"prod/**.yaml": {"prod/api.yaml", "prod/{a,b}.yaml"},
+		"*/{a,b}.yaml": {"prod/{a,b}.yaml"},
+		"staging/**":   nil,
+	} {
+		if got, _ := (command.Command{Spec: pattern}).Specs(names); !cmp.Equal(got, want) {
+			t.Errorf("%q matches %q, want %q", pattern, got, want)
+		}
+		for _, name := range want {
+			if start := command.FixedStart(pattern); !strings.HasPrefix(name, start) {
+				t.Errorf("%q matches %q, which does not start with %q", pattern, name, start)
+			}
 		}
 	}
 }
