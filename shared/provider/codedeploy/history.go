@@ -18,6 +18,9 @@ const (
 	recently = 24 * time.Hour
 	// scaleOutCover is how far behind a scale-out's deployment a failed one is looked for.
 	scaleOutCover = 30 * 24 * time.Hour
+	// CodeDeploy ends a deployment to instances after this long.
+	longestInPlace   = 8 * time.Hour
+	longestBlueGreen = 109 * time.Hour
 )
 
 var finalStatuses = []types.DeploymentStatus{types.DeploymentStatusSucceeded, types.DeploymentStatusFailed, types.DeploymentStatusStopped}
@@ -105,28 +108,71 @@ func (g liveGroup) holds(ctx context.Context, info *types.DeploymentGroupInfo, r
 	if err != nil || keyOf(success.Revision) != keyOf(revision) {
 		return false, err
 	}
-	since := orZero(success.CreateTime)
-	if !coversGroup(success) {
-		since = since.Add(-scaleOutCover)
-	}
-	later, err := g.history(ctx, createdSince(since))
+	everySince, failuresSince := spansBehind(success, info)
+	unsuccessful := createdSince(failuresSince)
+	unsuccessful.IncludeOnlyStatuses = slices.DeleteFunc(types.DeploymentStatus("").Values(), isSuccess)
+	later, err := g.history(ctx, createdSince(everySince), unsuccessful)
 	if err != nil {
 		return false, err
 	}
 	for _, d := range later {
-		switch {
-		case isFollowOn(d) && d.Status != types.DeploymentStatusSucceeded:
-			return false, nil
-		case !coversGroup(d):
-		case d.Status == types.DeploymentStatusSucceeded:
+		if isRelease(d) {
 			return keyOf(d.Revision) == keyOf(revision), nil
-		default:
-			if touched, err := g.touchedWhatServes(ctx, d, success); touched || err != nil {
-				return false, err
-			}
+		}
+		switch spoiled, err := g.spoils(ctx, d, success); {
+		case err != nil, spoiled && coversGroup(success):
+			return false, err
+		case spoiled: // The last success is a scale-out's, which would have the revision of any release that came in between.
+			return g.releasedBetween(ctx, orZero(d.CreateTime), everySince)
 		}
 	}
 	return true, nil
+}
+
+func isSuccess(status types.DeploymentStatus) bool { return status == types.DeploymentStatusSucceeded }
+
+// isRelease is true of a deployment that brought its revision to the whole group.
+func isRelease(d *types.DeploymentInfo) bool { return coversGroup(d) && isSuccess(d.Status) }
+
+// spansBehind says from when on every deployment is read, and from when on those that did not succeed. A busy group has
+// thousands of successful scale-outs, which no filter tells from releases, so successes are read only as far back as one could be unknown to the last.
+func spansBehind(success *types.DeploymentInfo, info *types.DeploymentGroupInfo) (every, failures time.Time) {
+	created, longest := orZero(success.CreateTime), longestInPlace
+	if isBlueGreen(info.DeploymentStyle) {
+		longest = longestBlueGreen
+	}
+	if !coversGroup(success) {
+		return created.Add(-longest), created.Add(-scaleOutCover)
+	}
+	if lately := time.Now().Add(-longest); lately.After(created) {
+		return lately, created
+	}
+	return created, created
+}
+
+// spoils reports whether a deployment may have left instances that serve without the last success's revision.
+func (g liveGroup) spoils(ctx context.Context, d, success *types.DeploymentInfo) (bool, error) {
+	if isSuccess(d.Status) || !coversGroup(d) {
+		return !isSuccess(d.Status) && isFollowOn(d), nil
+	}
+	return g.touchedWhatServes(ctx, d, success)
+}
+
+// releasedBetween looks in spans that double, from the start, since a failure is usually fixed soon.
+func (g liveGroup) releasedBetween(ctx context.Context, start, end time.Time) (bool, error) {
+	for from, span := start, time.Hour; from.Before(end); from, span = from.Add(span), 2*span {
+		found, err := g.history(ctx, sdk.ListDeploymentsInput{
+			CreateTimeRange:     &types.TimeRange{Start: &from, End: new(from.Add(span))},
+			IncludeOnlyStatuses: []types.DeploymentStatus{types.DeploymentStatusSucceeded},
+		})
+		if err != nil {
+			return false, err
+		}
+		if slices.ContainsFunc(found, func(d *types.DeploymentInfo) bool { return isRelease(d) && orZero(d.CreateTime).After(start) }) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // touchedWhatServes is for a deployment that has not succeeded. A blue/green one works beside
