@@ -5,7 +5,7 @@ import "slices"
 // Change is one property that has to be sent.
 type Change struct {
 	Name string
-	Old  any // the live value, or nil
+	Old  any // the live value, less the Filled fields that are not the spec's, or nil
 	New  any // nil to clear it; in a plan, it may hold Unknown
 	// Rolls and Fixed say that a part with that trait is among what differs.
 	Rolls, Fixed bool
@@ -21,7 +21,7 @@ func (d *Declaration) Diff(desired Values, previous []Values, live Values) []Cha
 		c := comparison{desired: desired, previous: previous, live: live}.field(p)
 		if c.differs() && (p.Yields == nil || !p.Yields(desired, live, c.edited())) {
 			changes = append(changes, Change{
-				Name: p.Name, Old: c.live, New: c.desired,
+				Name: p.Name, Old: c.concerned(), New: c.desired,
 				Rolls: c.touches(Rolls), Fixed: c.touches(Fixed),
 			})
 		}
@@ -102,6 +102,62 @@ func (c comparison) field(p *Property) sides {
 	return s
 }
 
+// fields views the sides of a block.
+func (s sides) fields() comparison {
+	block := comparison{desired: AsValues(s.desired), live: AsValues(s.live)}
+	for _, was := range s.previous {
+		block.previous = append(block.previous, AsValues(was))
+	}
+	return block
+}
+
+// item gives the sides of a list's item.
+func (s sides) item(i int) sides {
+	at := func(list any) any {
+		if items, _ := list.([]any); i < len(items) {
+			return items[i]
+		}
+		return nil
+	}
+	item := sides{Property: s.Item, desired: at(s.desired), live: at(s.live)}
+	for _, was := range s.previous {
+		item.previous = append(item.previous, at(was))
+	}
+	return item
+}
+
+// concerned is the live value without the Filled fields that the spec neither sets nor used to, where it has their block.
+func (s sides) concerned() any {
+	if !s.Contains(Filled) || isUnknown(s.desired) {
+		return s.live
+	}
+	isOwn := s.desired != nil || slices.ContainsFunc(s.previous, func(was any) bool { return was != nil })
+	switch {
+	case s.live == nil, !isOwn && s.Has(Filled):
+		return nil
+	case isOwn && s.Type == ObjectType:
+		return s.concernedFields()
+	case isOwn && s.Type == ListType:
+		live, _ := s.live.([]any)
+		items := make([]any, len(live))
+		for i := range live {
+			items[i] = s.item(i).concerned()
+		}
+		return items
+	}
+	return s.live
+}
+
+func (s sides) concernedFields() map[string]any {
+	block, kept := s.fields(), map[string]any{}
+	for i := range s.Fields {
+		if value := block.field(&s.Fields[i]).concerned(); value != nil {
+			kept[s.Fields[i].Name] = value
+		}
+	}
+	return kept
+}
+
 func (s sides) edited() bool {
 	return slices.ContainsFunc(s.previous, func(was any) bool { return !s.matches(s.desired, was, asWritten) })
 }
@@ -138,10 +194,7 @@ func (s sides) touches(trait Trait) bool {
 	if s.Has(trait) || s.Type != ObjectType || isUnknown(s.desired) {
 		return s.Contains(trait)
 	}
-	block := comparison{desired: AsValues(s.desired), live: AsValues(s.live)}
-	for _, was := range s.previous {
-		block.previous = append(block.previous, AsValues(was))
-	}
+	block := s.fields()
 	for i := range s.Fields {
 		if field := block.field(&s.Fields[i]); field.Contains(trait) && field.differs() && field.touches(trait) {
 			return true

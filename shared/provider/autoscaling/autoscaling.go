@@ -77,7 +77,7 @@ func collect[Input, Output, Options, Item any](
 	for {
 		output, err := call(ctx, input)
 		if err != nil {
-			return nil, awsapi.Classify(err)
+			return nil, classifyRead(err)
 		}
 		var items []Item
 		items, *token = open(output)
@@ -132,6 +132,14 @@ func classify(err error) error {
 		return resource.Postpone(err, propagation)
 	case isMissing(err):
 		return resource.Postpone(err, settling)
+	}
+	return err
+}
+
+// classifyRead marks a denial as that of a read, so that it does not use up the patience of a write that the read is part of.
+func classifyRead(err error) error {
+	if err = awsapi.Classify(err); resource.Classify(err).Denied {
+		return resource.BeforeWrite(err)
 	}
 	return err
 }

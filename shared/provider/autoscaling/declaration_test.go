@@ -117,3 +117,16 @@ func TestValuesThatAreNotKnownYetPassTheChecks(t *testing.T) {
 		}
 	}
 }
+
+func TestLaunchConfigurationDeclaresAllThatAWSChecksOnItsCreator(t *testing.T) {
+	var declared []string
+	for _, p := range open(t).kinds[configurations].Declaration().Properties {
+		for _, permission := range p.Permissions {
+			declared = append(declared, permission.Actions...)
+		}
+	}
+	equal(t, "actions", slices.Compact(slices.Sorted(slices.Values(declared))), []string{
+		"ec2:DescribeImages", "ec2:DescribeInstanceAttribute", "ec2:DescribeInstances", "ec2:DescribeKeyPairs",
+		"ec2:DescribeSecurityGroups", "ec2:DescribeSpotInstanceRequests", "ec2:DescribeVpcClassicLink", "iam:PassRole", "ssm:GetParameters",
+	})
+}

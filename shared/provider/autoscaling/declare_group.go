@@ -51,7 +51,7 @@ var group = &resource.Declaration{
 		checkLifetime, checkRefreshSource, checkStrategy, checkNotifications, checkTerminationPolicies,
 		warnOfProtection, warnOfSuspendedProcesses, warnOfBaseCapacity,
 	},
-	SpecRules: []resource.SpecRule{checkGroupName, checkTemplates, checkCapacityType, warnOfIdleSettings},
+	SpecRules: []resource.SpecRule{checkGroupName, checkTemplates, checkTemplateCount, checkTemplatePriorities, checkCapacityType, warnOfIdleSettings},
 }
 
 func isCopy(_, live resource.Values, _ bool) bool {

@@ -21,8 +21,8 @@ const (
 
 func templateSpecification(name, help string) resource.Property {
 	return resource.Object(name, help,
-		text(templateID, "The template's id.", "lt-0a11c0de00000d001").Is(resource.HoldsID).Touching(template.Type),
-		text(templateName, "The template's name, instead of its id.", "web", "workers").Refers(template.Type),
+		text(templateID, "The template's id.", "lt-0a11c0de00000d001").Is(resource.HoldsID|resource.Filled).Touching(template.Type),
+		text(templateName, "The template's name, instead of its id.", "web", "workers").Is(resource.Filled).Refers(template.Type),
 		required(text("version", "A version number, `$Latest` or `$Default`. `$Latest` follows a template of the same spec. "+
 			"Otherwise the two are fixed to a number when they are sent.", "1", "2").
 			Matching(`^([1-9][0-9]*|\$Latest|\$Default)$`, "a version number, $Latest or $Default")).Follow(latest, latestVersion),
@@ -48,7 +48,7 @@ func mixedInstancesPolicy() resource.Property {
 				text("weightedCapacity", "How many units of capacity one instance counts for.", "1", "4").Matching(`^[1-9][0-9]{0,2}$`, "a number from 1 to 999"),
 			).Obeying(anyOf("instanceType", "instanceRequirements", specification), resource.Exclusive("instanceType", "instanceRequirements"))).AtMost(40),
 		).Obeying(unique(overrides, "instanceType"), checkOverrides)).Is(resource.Rolls),
-		resource.Object(distribution, "How capacity is split between On-Demand and Spot. A change here alone starts no instance refresh.",
+		filled(resource.Object(distribution, "How capacity is split between On-Demand and Spot. A change here alone starts no instance refresh.",
 			resource.String(onDemandStrategy, "How On-Demand types are chosen. The default is `prioritized`, or `lowest-price` with instance requirements.").
 				OneOf("prioritized", lowestPrice),
 			count(onDemandBase, "The capacity that is always On-Demand. The default is 0."),
@@ -60,21 +60,37 @@ func mixedInstancesPolicy() resource.Property {
 			resource.List(resource.Object(segments, "The kinds of capacity to use, instead of a split between On-Demand and Spot.",
 				required(resource.List(choice[types.TargetCapacityType]("targetCapacityTypes", "The kinds, in order of priority.")).AtLeast(1)),
 			)).AtLeast(1),
-		).Obeying(poolsNeedLowestPrice, resource.Exclusive(onDemandBase, segments), resource.Exclusive(onDemandShare, segments)),
+		)).Obeying(poolsNeedLowestPrice, resource.Exclusive(onDemandBase, segments), resource.Exclusive(onDemandShare, segments)),
 	).Obeying(prioritiesNeedTypes)
 }
 
-func choosesByAttributes(policy resource.Values) bool {
+// filled is for a block that AWS completes with its defaults.
+func filled(block resource.Property) resource.Property {
+	for i, field := range block.Fields {
+		block.Fields[i] = field.Is(resource.Filled)
+	}
+	return block.Is(resource.Filled)
+}
+
+func overridesByAttributes(policy resource.Values) bool {
 	return slices.ContainsFunc(policy.Block(launchTemplate).Blocks(overrides), func(o resource.Values) bool { return o.Has("instanceRequirements") })
 }
 
 func prioritiesNeedTypes(v resource.Values) []resource.Problem {
-	for _, name := range []string{onDemandStrategy, spotStrategy} {
-		if choosesByAttributes(v) && strings.HasSuffix(v.Block(distribution).Text(name), "prioritized") {
-			return resource.Reject(distribution+"."+name, "cannot go by priority, as instanceRequirements give no order")
-		}
+	if path := strategyByPriority(v); path != "" && overridesByAttributes(v) {
+		return resource.Reject(path, "cannot go by priority, as instanceRequirements give no order")
 	}
 	return nil
+}
+
+// strategyByPriority gives the path, from a mixed instances policy, of an allocation strategy that needs an order of types, or "".
+func strategyByPriority(policy resource.Values) string {
+	for _, name := range []string{onDemandStrategy, spotStrategy} {
+		if strings.HasSuffix(policy.Block(distribution).Text(name), "prioritized") {
+			return distribution + "." + name
+		}
+	}
+	return ""
 }
 
 func poolsNeedLowestPrice(v resource.Values) []resource.Problem {

@@ -2,6 +2,7 @@ package autoscaling_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/sandbox"
+	simulated "github.com/specdrop/specdrop/shared/sandbox/autoscaling"
 	"github.com/specdrop/specdrop/shared/status"
 	"github.com/specdrop/specdrop/tests/enginetest"
 	"github.com/specdrop/specdrop/tests/expect"
@@ -200,4 +202,57 @@ func TestRollbackGoesThroughTheRefreshsFiringAlarm(t *testing.T) {
 		equal(t, "phase", s.drop().Phase, status.RolledBack)
 		equal(t, "images", s.images(), map[string]int{"ami-1": 3})
 	})
+}
+
+const ownVersion = `{launchTemplateId: "${template.id}", version: "${template.latestVersionNumber}"}`
+
+// asMixed makes fleetSpec's group a mixed one without overrides.
+var asMixed = []string{"launchTemplate: " + ownVersion, "mixedInstancesPolicy: {launchTemplate: {launchTemplateSpecification: " + ownVersion + "}}"}
+
+func TestDefaultStrategyFollowsRequirementsThatAreInTheTemplate(t *testing.T) {
+	const byType, required = "instanceType: t3.small", "instanceRequirements: {vCpuCount: {min: 2}, memoryMiB: {min: 4096}}"
+	for _, refresh := range []string{"instanceRefresh: {}", ""} {
+		deploy(t, fleetSpec, append([]string{"instanceRefresh: {autoRollback: true}", refresh}, asMixed...), func(s *site) {
+			strategy := func() string {
+				return s.group().Document.Doc("MixedInstancesPolicy", "InstancesDistribution").Text("OnDemandAllocationStrategy")
+			}
+			s.apply(byType, required)
+			equal(t, "by attributes", strategy(), "lowest-price")
+			const chosen = "{instancesDistribution: {onDemandAllocationStrategy: lowest-price}, launchTemplate: {launchTemplateSpec"
+			s.apply("{launchTemplate: {launchTemplateSpec", chosen)
+			s.apply(chosen, "{launchTemplate: {launchTemplateSpec")
+			equal(t, "after the strategy is removed", strategy(), "lowest-price")
+			s.apply(required, byType)
+			equal(t, "by type", strategy(), "prioritized")
+		})
+	}
+}
+
+func TestPlanOfARollShowsOnlyWhatTheSpecSets(t *testing.T) {
+	byName := []string{`launchTemplateId: "${template.id}"`, `launchTemplateName: "${template.launchTemplateName}"`}
+	for unset, edits := range map[string][]string{"launchTemplateName": nil, "launchTemplateId": byName, "instancesDistribution": asMixed} {
+		deploy(t, fleetSpec, edits, func(s *site) {
+			changes := s.drop("ami-1", "ami-2", "approval: never", "approval: always").Plan.Changes
+			i := slices.IndexFunc(changes, func(c status.Change) bool { return c.Resource == "fleet" })
+			if was := changes[i].Properties[0].Old; strings.Contains(was, unset) || !strings.Contains(was, `"version":"1"`) {
+				t.Errorf("the plan shows the group's launch settings as %s, want them without %s", was, unset)
+			}
+		})
+	}
+}
+
+func TestDeleteNamesAWarmInstanceThatIsRetained(t *testing.T) {
+	for _, state := range []string{"Warmed:Pending:Retained", "Warmed:Terminating:Retained"} {
+		deploy(t, fleetSpec, nil, func(s *site) {
+			s.create(pools, inWeb("{minSize: 1}"))
+			succeed(t, s.AutoScaling().RetainWarm(region, "web", simulated.Instance{ID: "i-0a11c0de", State: state}))
+			s.world.Drop(s.world.Spec, "policy: {approval: never}\nresources: {}\n")
+			s.world.Wait(5 * time.Minute)
+			s.world.Expect(s.world.Spec, status.Applying, "someone to terminate i-0a11c0de, which is in the state "+state)
+
+			succeed(t, s.AutoScaling().RetainWarm(region, "web"))
+			s.world.Settle()
+			equal(t, "groups", len(s.AutoScaling().Groups()), 0)
+		})
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	sdk "github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
 	"github.com/specdrop/specdrop/shared/resource"
@@ -59,11 +58,7 @@ func (r regional) warmInstances(ctx context.Context, g *types.AutoScalingGroup) 
 	if aws.ToInt32(g.WarmPoolSize) == 0 {
 		return nil, nil
 	}
-	input := &sdk.DescribeWarmPoolInput{AutoScalingGroupName: g.AutoScalingGroupName}
-	warm, err := collect(ctx, r.DescribeWarmPool, input, &input.NextToken,
-		func(page *sdk.DescribeWarmPoolOutput) ([]types.Instance, *string) {
-			return page.Instances, page.NextToken
-		})
+	warm, err := r.allWarmInstances(ctx, aws.ToString(g.AutoScalingGroupName))
 	return slices.DeleteFunc(warm, isLeaving), err
 }
 

@@ -71,8 +71,8 @@ func (r regional) drainGroup(ctx context.Context, name string) (string, error) {
 			return waitingFor, err
 		}
 	}
-	if i := slices.IndexFunc(g.Instances, needsPerson); i >= 0 {
-		return fmt.Sprintf("someone to terminate %s, which is in the state %s", aws.ToString(g.Instances[i].InstanceId), g.Instances[i].LifecycleState), nil
+	if person := awaitedPerson(g.Instances); person != "" {
+		return person, nil
 	}
 	if len(g.Instances) > 0 {
 		return fmt.Sprintf("%d instance(s) to terminate", len(g.Instances)), nil
@@ -80,9 +80,20 @@ func (r regional) drainGroup(ctx context.Context, name string) (string, error) {
 	return deletion, send(ctx, r.DeleteAutoScalingGroup, resource.Document{groupName: name})
 }
 
-// needsPerson is true of an instance that scaling in leaves where it is.
-func needsPerson(instance types.Instance) bool {
-	return instance.LifecycleState == types.LifecycleStateStandby || instance.LifecycleState == types.LifecycleStateTerminatingRetained
+// stuckStates are those in which scaling in leaves an instance where it is.
+var stuckStates = []types.LifecycleState{
+	types.LifecycleStateStandby, types.LifecycleStateTerminatingRetained,
+	types.LifecycleStateWarmedPendingRetained, types.LifecycleStateWarmedTerminatingRetained,
+}
+
+// awaitedPerson says what somebody has to do before the instances can go, if anything.
+func awaitedPerson(instances []types.Instance) string {
+	for _, instance := range instances {
+		if slices.Contains(stuckStates, instance.LifecycleState) {
+			return fmt.Sprintf("someone to terminate %s, which is in the state %s", aws.ToString(instance.InstanceId), instance.LifecycleState)
+		}
+	}
+	return ""
 }
 
 func (r regional) scaleToZero(ctx context.Context, g *types.AutoScalingGroup) error {

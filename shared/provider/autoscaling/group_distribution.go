@@ -2,6 +2,7 @@ package autoscaling
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -24,6 +25,8 @@ const (
 type policyEdit struct {
 	desired, live resource.Values
 	previous      []resource.Values
+	// requiring holds, by versionKey, whether a template chooses its instance types by attributes. Only editPolicy fills it.
+	requiring map[string]bool
 }
 
 // policyEditOf takes whole sets of properties.
@@ -33,6 +36,53 @@ func policyEditOf(desired, live resource.Values, previous ...resource.Values) po
 		e.previous = append(e.previous, was.Block(mixedPolicy))
 	}
 	return e
+}
+
+// editPolicy is policyEditOf for an edit that will be sent, which depends on what the policies' templates hold.
+func (r regional) editPolicy(ctx context.Context, desired, live resource.Values, previous ...resource.Values) (policyEdit, error) {
+	e := policyEditOf(desired, live, previous...)
+	if e.desired == nil {
+		return e, nil
+	}
+	e.requiring = map[string]bool{}
+	contents := r.ec2.contents()
+	for _, s := range slices.Concat(choosingTemplates(e.desired), choosingTemplates(e.live)) {
+		from, err := contents(ctx, s)
+		if err != nil {
+			return policyEdit{}, err
+		}
+		e.requiring[versionKey(s)] = from.byAttributes
+	}
+	return e, nil
+}
+
+func versionKey(specification resource.Values) string {
+	return cmp.Or(specification.Text(templateID), specification.Text(templateName)) + " " + specification.Text("version")
+}
+
+// choosingTemplates are the specifications of the templates that choose their own instance type, as no override does.
+func choosingTemplates(policy resource.Values) (all []resource.Values) {
+	what := policy.Block(launchTemplate)
+	choices := what.Blocks(overrides)
+	if len(choices) == 0 {
+		choices = []resource.Values{{}}
+	}
+	for _, choice := range choices {
+		if s := what.With(choice).Block(specification); s != nil && leavesTypeOpen(choice) {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+func leavesTypeOpen(override resource.Values) bool {
+	return override != nil && !override.Has("instanceType") && !override.Has("instanceRequirements")
+}
+
+// choosesByAttributes takes the desired or the live policy.
+func (e policyEdit) choosesByAttributes(policy resource.Values) bool {
+	return overridesByAttributes(policy) ||
+		slices.ContainsFunc(choosingTemplates(policy), func(s resource.Values) bool { return e.requiring[versionKey(s)] })
 }
 
 // once reports whether an earlier revision set a field of one of the policy's two blocks.
@@ -60,7 +110,7 @@ func (e policyEdit) resets() resource.Values {
 }
 
 func (e policyEdit) defaultOnDemandStrategy() string {
-	if choosesByAttributes(e.desired) {
+	if e.choosesByAttributes(e.desired) {
 		return lowestPrice
 	}
 	return "prioritized"
@@ -72,10 +122,10 @@ func (e policyEdit) distribution() map[string]any {
 	own := e.desired.Block(distribution)
 	whole := e.live.Block(distribution).With(e.resets())
 	// What is kept gives way to what it cannot be sent with.
-	if choosesByAttributes(e.desired) != choosesByAttributes(e.live) {
+	if e.choosesByAttributes(e.desired) != e.choosesByAttributes(e.live) {
 		whole[onDemandStrategy] = e.defaultOnDemandStrategy()
 	}
-	if choosesByAttributes(e.desired) && whole.Has(spotStrategy) {
+	if e.choosesByAttributes(e.desired) && whole.Has(spotStrategy) {
 		whole[spotStrategy] = strings.TrimSuffix(whole.Text(spotStrategy), "-prioritized")
 	}
 	if own.Has(spotPools) {

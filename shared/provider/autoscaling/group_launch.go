@@ -109,22 +109,30 @@ func (r regional) launchToSave(ctx context.Context, u resource.Update) (resource
 			return nil, err
 		}
 		if hasInstances(g) {
-			return resetsBeforeRoll(u), nil
+			return r.resetsBeforeRoll(ctx, u)
 		}
 	}
 	launch, err := r.resolveLaunch(ctx, u.Properties)
-	return policyEditOf(launch, u.Live.Properties, u.Previous...).complete(launch, true), err
+	if err != nil {
+		return nil, err
+	}
+	e, err := r.editPolicy(ctx, launch, u.Live.Properties, u.Previous...)
+	return e.complete(launch, true), err
 }
 
 // resetsBeforeRoll sends the distribution ahead if the spec has removed a part of it,
 // since the refresh would take that part for someone else's, and keep it.
-func resetsBeforeRoll(u resource.Update) resource.Values {
+func (r regional) resetsBeforeRoll(ctx context.Context, u resource.Update) (resource.Values, error) {
 	e := policyEditOf(u.Properties, u.Live.Properties, u.Previous...)
 	if e.desired == nil || e.live == nil || len(e.resets()) == 0 {
-		return nil
+		return nil, nil
 	}
-	e.desired = e.desired.With(resource.Values{launchTemplate: e.live[launchTemplate]})
-	return resource.Values{mixedPolicy: map[string]any{distribution: e.distribution()}}
+	ahead := e.desired.With(resource.Values{launchTemplate: e.live[launchTemplate]})
+	e, err := r.editPolicy(ctx, resource.Values{mixedPolicy: map[string]any(ahead)}, u.Live.Properties, u.Previous...)
+	if err != nil {
+		return nil, err
+	}
+	return resource.Values{mixedPolicy: map[string]any{distribution: e.distribution()}}, nil
 }
 
 func launchDocument(launch resource.Values) resource.Document {
@@ -170,7 +178,11 @@ func (r regional) pinSaved(ctx context.Context, g *types.AutoScalingGroup, saved
 	if err != nil {
 		return err
 	}
-	return r.saveLaunch(ctx, aws.ToString(g.AutoScalingGroupName), policyEditOf(launch, saved).complete(launch, true))
+	e, err := r.editPolicy(ctx, launch, saved)
+	if err != nil {
+		return err
+	}
+	return r.saveLaunch(ctx, aws.ToString(g.AutoScalingGroupName), e.complete(launch, true))
 }
 
 // originOf is the template specification that an instance came from, or nil.

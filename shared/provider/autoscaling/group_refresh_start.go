@@ -53,9 +53,12 @@ func (r regional) planRefresh(ctx context.Context, ref resource.RollRef) (refres
 		return refreshPlan{}, resource.Refuse(err)
 	}
 	launch, err := r.resolveLaunch(ctx, carried(ref))
+	if err != nil {
+		return refreshPlan{}, err
+	}
+	e, err := r.editPolicy(ctx, launch, live.Properties)
 	// A command changes nothing that the spec says, so overrides that the spec lacks are someone else's.
-	launch = policyEditOf(launch, live.Properties).complete(launch, ref.Commanded)
-	return refreshPlan{ref, g, live.Properties, launch}, err
+	return refreshPlan{ref, g, live.Properties, e.complete(launch, ref.Commanded)}, err
 }
 
 // prepareRefresh saves the launch settings on the group where no instance needs replacing, and says so in its error.

@@ -7,7 +7,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	sdk "github.com/aws/aws-sdk-go-v2/service/autoscaling"
 
-	"github.com/specdrop/specdrop/shared/provider/awsapi"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -74,7 +73,7 @@ var hookCalls = partCalls{
 	list: func(ctx context.Context, r regional, group string) ([]resource.Live, error) {
 		out, err := r.DescribeLifecycleHooks(ctx, &sdk.DescribeLifecycleHooksInput{AutoScalingGroupName: &group})
 		if err != nil {
-			return nil, awsapi.Classify(err)
+			return nil, classifyRead(err)
 		}
 		return decodeAll(hook, out.LifecycleHooks, nil)
 	},

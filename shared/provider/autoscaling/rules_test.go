@@ -3,6 +3,7 @@ package autoscaling_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,14 +22,24 @@ type design struct {
 }
 
 const (
-	ownTemplate = `{launchTemplateId: "${lt.id}", version: "${lt.latestVersionNumber}"}`
-	toFunction  = "notificationTargetArn: 'arn:aws:lambda:eu-west-1:123456789012:function:drain'"
-	onSpot      = "instanceMarketOptions: {marketType: spot}"
+	ownTemplate  = `{launchTemplateId: "${lt.id}", version: "${lt.latestVersionNumber}"}`
+	toFunction   = "notificationTargetArn: 'arn:aws:lambda:eu-west-1:123456789012:function:drain'"
+	onSpot       = "instanceMarketOptions: {marketType: spot}"
+	byAttributes = "instanceType: null, instanceRequirements: {vCpuCount: {min: 2}, memoryMiB: {min: 4096}}"
 )
 
 func mixing(overrides, distribution string) string {
 	return "launchTemplate: null, mixedInstancesPolicy: {instancesDistribution: {" + distribution + "}, launchTemplate: {launchTemplateSpecification: " +
 		ownTemplate + ", overrides: [" + overrides + "]}}"
+}
+
+// otherTemplates are overrides that each name a template outside the spec.
+func otherTemplates(n int) string {
+	var all strings.Builder
+	for i := range n {
+		fmt.Fprintf(&all, "{instanceType: a%d.large, launchTemplateSpecification: {launchTemplateName: t%[1]d, version: 1}}, ", i)
+	}
+	return all.String()
 }
 
 // findings are the errors, or else the warnings, each marked as one.
@@ -78,21 +89,23 @@ func TestWhatIsSureToFailIsRefusedOffline(t *testing.T) {
 		"metricSpecifications: [{targetValue: 40, predefinedMetricPairSpecification: {predefinedMetricType: ASGCPUUtilization}}]}"
 	const once = "minSize: 1, startTime: '2100-01-01T08:00:00Z'"
 	wantFinding(t, "error", map[string]design{
-		"with no space":                      {group: "autoScalingGroupName: web tier"},
-		"give each interface its own groups": {data: "securityGroupIds: [sg-1], networkInterfaces: [{deviceIndex: 0}]"},
-		"an earlier interface's":             {data: "networkInterfaces: [{deviceIndex: 0}, {deviceIndex: 0, networkCardIndex: 0}]"},
-		"with Nitro Enclaves":                {data: "enclaveOptions: {enabled: true}, hibernationOptions: {configured: true}"},
-		"only CloudFormation fills in":       {data: "imageId: '{{resolve:ssm:/image}}'"},
-		"without an imageId":                 {data: "imageId: null"},
-		"another override has one":           {group: mixing("{instanceType: a.large, weightedCapacity: 2}, {instanceType: b.large}", "")},
-		"requests Spot instances":            {data: onSpot, group: mixing("{instanceType: a.large}", "")},
-		"only one-time requests":             {data: "instanceMarketOptions: {marketType: spot, spotOptions: {spotInstanceType: persistent}}"},
-		"with a resolve:ssm: image":          {data: "imageId: 'resolve:ssm:/image'", group: "instanceRefresh: {autoRollback: true}"},
-		"every override has an imageId":      {group: "instanceRefresh: {strategy: ReplaceRootVolume}"},
-		"chosen by instanceRequirements":     {group: "desiredCapacityType: vcpu"},
-		"must come first":                    {group: "terminationPolicies: [Default, 'arn:aws:lambda:eu-west-1:123456789012:function:f']"},
-		"together with onDemandBaseCapacity": {group: mixing("", "onDemandBaseCapacity: 1, distributionSegments: [{targetCapacityTypes: [on-demand]}]")},
-		"cannot have a warm pool":            {data: onSpot, parts: map[string]string{pools: ""}},
+		"with no space":                        {group: "autoScalingGroupName: web tier"},
+		"give each interface its own groups":   {data: "securityGroupIds: [sg-1], networkInterfaces: [{deviceIndex: 0}]"},
+		"an earlier interface's":               {data: "networkInterfaces: [{deviceIndex: 0}, {deviceIndex: 0, networkCardIndex: 0}]"},
+		"with Nitro Enclaves":                  {data: "enclaveOptions: {enabled: true}, hibernationOptions: {configured: true}"},
+		"only CloudFormation fills in":         {data: "imageId: '{{resolve:ssm:/image}}'"},
+		"without an imageId":                   {data: "imageId: null"},
+		"another override has one":             {group: mixing("{instanceType: a.large, weightedCapacity: 2}, {instanceType: b.large}", "")},
+		"at most 20 launch templates":          {group: mixing(otherTemplates(20), "")},
+		"instanceRequirements of its template": {data: byAttributes, group: mixing("", "onDemandAllocationStrategy: prioritized")},
+		"requests Spot instances":              {data: onSpot, group: mixing("{instanceType: a.large}", "")},
+		"only one-time requests":               {data: "instanceMarketOptions: {marketType: spot, spotOptions: {spotInstanceType: persistent}}"},
+		"with a resolve:ssm: image":            {data: "imageId: 'resolve:ssm:/image'", group: "instanceRefresh: {autoRollback: true}"},
+		"every override has an imageId":        {group: "instanceRefresh: {strategy: ReplaceRootVolume}"},
+		"chosen by instanceRequirements":       {group: "desiredCapacityType: vcpu"},
+		"must come first":                      {group: "terminationPolicies: [Default, 'arn:aws:lambda:eu-west-1:123456789012:function:f']"},
+		"together with onDemandBaseCapacity":   {group: mixing("", "onDemandBaseCapacity: 1, distributionSegments: [{targetCapacityTypes: [on-demand]}]")},
+		"cannot have a warm pool":              {data: onSpot, parts: map[string]string{pools: ""}},
 		"FIFO": {parts: map[string]string{
 			hooks: terminating + ", roleArn: 'arn:aws:iam::123456789012:role/r', notificationTargetArn: 'arn:aws:sqs:eu-west-1:123456789012:q.fifo'",
 		}},
@@ -151,6 +164,8 @@ func TestSoundSpecsAndCloudFormationsSpellingsPassInSilence(t *testing.T) {
 		{group: "launchTemplate: {launchTemplateName: web, version: $Latest}"},
 		{group: "newInstancesProtectedFromScaleIn: true, instanceRefresh: {scaleInProtectedInstances: Refresh}"},
 		{data: "imageId: null, instanceType: null, keyName: ops", group: mixing("{instanceType: a.large, imageId: ami-2}", "")},
+		{group: mixing(otherTemplates(19)+"{instanceType: b.large, launchTemplateSpecification: {launchTemplateName: web, version: 1}}", "")},
+		{data: byAttributes, group: mixing("{instanceType: a.large}", "onDemandAllocationStrategy: prioritized")},
 		{data: "imageId: null", group: `launchTemplate: {launchTemplateId: "${lt.id}", version: 1}`},
 		{data: "creditSpecification: {cpuCredits: Unlimited}", group: "notificationConfigurations: [{topicARN: 'arn:aws:sns:eu-west-1:123456789012:t'}]"},
 		{group: "healthCheckType: ELB, targetGroupARNs: ['" + targetGroup + "']"},

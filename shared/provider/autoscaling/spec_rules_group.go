@@ -1,6 +1,7 @@
 package autoscaling
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -82,6 +83,34 @@ func checkTemplates(g *resource.Declared) (problems []resource.Problem) {
 		problems = slices.Concat(problems, s.warnOfAlias(), s.checkLaunchable(g.Properties), s.warnOfNetwork(g.Properties), s.checkParameter(g.Properties))
 	}
 	return problems
+}
+
+// checkTemplateCount counts a template once, however many overrides name it.
+func checkTemplateCount(g *resource.Declared) []resource.Problem {
+	const most = 20
+	own, others := map[*resource.Declared]bool{}, map[string]bool{}
+	for _, s := range sourcesOf(g) {
+		if s.template != nil {
+			own[s.template] = true
+		} else if named := cmp.Or(s.specification.Text(templateID), s.specification.Text(templateName)); named != "" {
+			others[named] = true
+		}
+		if len(own)+len(others) > most {
+			return resource.Reject(s.path, "is one too many: a group can have at most %d launch templates, its main one included", most)
+		}
+	}
+	return nil
+}
+
+// checkTemplatePriorities is prioritiesNeedTypes, for requirements that stand in a template.
+func checkTemplatePriorities(g *resource.Declared) []resource.Problem {
+	path := strategyByPriority(g.Properties.Block(mixedPolicy))
+	if path != "" && slices.ContainsFunc(sourcesOf(g), func(s source) bool {
+		return s.data.Has("instanceRequirements") && slices.ContainsFunc(s.choices, leavesTypeOpen)
+	}) {
+		return resource.Reject(mixedPolicy+"."+path, "cannot go by priority, as the instanceRequirements of its template give no order")
+	}
+	return nil
 }
 
 func (s source) warnOfAlias() []resource.Problem {

@@ -12,7 +12,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/smithy-go"
 
-	"github.com/specdrop/specdrop/shared/provider/awsapi"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -70,7 +69,7 @@ func (api templateAPI) version(ctx context.Context, specification resource.Value
 		err = &smithy.GenericAPIError{Code: noVersion, Message: "the launch template has no version " + input.Versions[0]}
 	}
 	if err != nil {
-		return types.LaunchTemplateVersion{}, awsapi.Classify(err)
+		return types.LaunchTemplateVersion{}, classifyRead(err)
 	}
 	return out.LaunchTemplateVersions[0], nil
 }
@@ -85,6 +84,8 @@ type content struct {
 	instanceType, image string
 	// fromParameter is set if the image is a Systems Manager parameter.
 	fromParameter bool
+	// byAttributes is set if instance requirements choose the type.
+	byAttributes bool
 }
 
 type contentReader func(ctx context.Context, specification resource.Values) (content, error)
@@ -103,6 +104,7 @@ func (api templateAPI) contents() contentReader {
 		}
 		data, err := json.Marshal(version.LaunchTemplateData)
 		found := content{data: string(data), instanceType: string(version.LaunchTemplateData.InstanceType), image: aws.ToString(version.LaunchTemplateData.ImageId)}
+		found.byAttributes = version.LaunchTemplateData.InstanceRequirements != nil
 		if isParameter(found.image) { // The parameter may have moved on.
 			found.data += fmt.Sprint(aws.ToString(version.LaunchTemplateId), aws.ToInt64(version.VersionNumber))
 			found.image, found.fromParameter = "", true

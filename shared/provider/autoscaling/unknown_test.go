@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -118,6 +119,15 @@ func methodsOfGroups() map[string]method {
 		"Follow": idle(func(g *object) error {
 			return only(g.kind.(resource.Follower).Follow(g.t.Context(), g.Ref, resource.Operation{Verb: resource.Deleting}))
 		}),
+		"Create with an alias": idle(func(g *object) error {
+			return only(g.kind.Create(g.t.Context(), g.Place, web("{autoScalingGroupName: other, launchTemplate: {launchTemplateName: web, version: $Latest}}")))
+		}),
+		"Update before a roll": func(c cloud) func() error {
+			g := c.fleet("{}")
+			u := g.plan(web(newer))
+			u.WillRoll = true
+			return func() error { return only(g.kind.Update(c.t.Context(), u)) }
+		},
 		"Attachments": idle(func(g *object) error { return only(g.kind.(resource.Carrier).Attachments(g.t.Context(), g.Ref)) }),
 		"Rolls":       rolling(func(g *object, ref resource.RollRef) error { return only(g.roller().Rolls(g.t.Context(), ref)) }),
 		"ReadRoll":    rolling(func(g *object, ref resource.RollRef) error { return only(g.roller().ReadRoll(g.t.Context(), ref)) }),
@@ -134,7 +144,7 @@ func methodsOfGroups() map[string]method {
 
 // disturb reports whether the method made the request to answer. A failed read that leads
 // up to a write may be postponed, since it is then certain that nothing was written.
-func disturb(t *testing.T, m method, request int, answer nonAnswer) (reached bool) {
+func disturb(t *testing.T, m method, writes bool, request int, answer nonAnswer) (reached bool) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		c := open(t)
@@ -151,19 +161,25 @@ func disturb(t *testing.T, m method, request int, answer nonAnswer) (reached boo
 		if err == nil || postponed != (class == resource.NotYet) || class == resource.Refused || errors.Is(err, resource.ErrNothingToRoll) || errors.Is(err, resource.ErrAlreadyRolled) {
 			t.Errorf("%v to %s gave %v, of class %d", answer, p.answered, err, class)
 		}
+		// Only a denial of the write itself may use up its patience.
+		if fault := resource.Classify(err); writes && fault.Denied && (fault.WritePatience() == 0) != strings.HasPrefix(p.answered, "Describe") {
+			t.Errorf("%v to %s leaves the write a patience of %s", answer, p.answered, fault.WritePatience())
+		}
 	})
 	return reached
 }
+
+var onlyReads = regexp.MustCompile(`(Observe|Health|Attachments|Rolls|ReadRoll)$`)
 
 func TestNoMethodTakesARefusedOrEmptyReplyForAnAnswer(t *testing.T) {
 	for _, methods := range []map[string]method{methodsOfEveryKind(), methodsOfGroups()} {
 		for name, m := range methods {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				request := 0
-				for ; disturb(t, m, request, nonAnswers[0]); request++ {
+				writes, request := !onlyReads.MatchString(name), 0
+				for ; disturb(t, m, writes, request, nonAnswers[0]); request++ {
 					for _, answer := range nonAnswers[1:] {
-						disturb(t, m, request, answer)
+						disturb(t, m, writes, request, answer)
 					}
 				}
 				equal(t, "it made a request", request > 0, true)

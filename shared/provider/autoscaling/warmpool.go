@@ -1,6 +1,7 @@
 package autoscaling
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,7 +10,6 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
-	"github.com/specdrop/specdrop/shared/provider/awsapi"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -39,7 +39,7 @@ func (warmPools) Declaration() *resource.Declaration { return warmPool }
 func (r regional) findWarmPool(ctx context.Context, group string) (pool *types.WarmPoolConfiguration, occupied bool, err error) {
 	out, err := r.DescribeWarmPool(ctx, &sdk.DescribeWarmPoolInput{AutoScalingGroupName: &group})
 	if err != nil {
-		return nil, false, unlessMissing(awsapi.Classify(err))
+		return nil, false, unlessMissing(classifyRead(err))
 	}
 	if pool = out.WarmPoolConfiguration; pool == nil || *pool == (types.WarmPoolConfiguration{}) {
 		return nil, false, nil
@@ -107,12 +107,22 @@ func (r regional) drainWarmPool(ctx context.Context, group string) (string, erro
 	switch pool, occupied, err := r.findWarmPool(ctx, group); {
 	case pool == nil:
 		return "", err
-	case pool.Status == types.WarmPoolStatusPendingDelete:
+	case pool.Status == types.WarmPoolStatusPendingDelete && !occupied:
 		return deletion, nil
+	case pool.Status == types.WarmPoolStatusPendingDelete: // It takes no more changes, and goes once it is empty.
 	case !occupied:
 		return deletion, send(ctx, r.DeleteWarmPool, resource.Document{groupName: group})
 	case aws.ToInt32(pool.MinSize) > 0 || pool.MaxGroupPreparedCapacity == nil || *pool.MaxGroupPreparedCapacity != 0:
 		return emptying, send(ctx, r.PutWarmPool, resource.Document{groupName: group, "minSize": 0, "maxGroupPreparedCapacity": 0, "poolState": pool.PoolState})
 	}
-	return emptying, nil
+	warm, err := r.allWarmInstances(ctx, group)
+	return cmp.Or(awaitedPerson(warm), emptying), err
+}
+
+func (r regional) allWarmInstances(ctx context.Context, group string) ([]types.Instance, error) {
+	input := &sdk.DescribeWarmPoolInput{AutoScalingGroupName: &group}
+	return collect(ctx, r.DescribeWarmPool, input, &input.NextToken,
+		func(page *sdk.DescribeWarmPoolOutput) ([]types.Instance, *string) {
+			return page.Instances, page.NextToken
+		})
 }

@@ -146,7 +146,7 @@ func (g *Group) info(c call, withInstances bool) doc {
 	info := doc{"VPCZoneIdentifier": ""}.With(g.Document).With(doc{
 		groupName: g.Name, "AutoScalingGroupARN": g.ARN, "CreatedTime": g.CreatedAt,
 		"AvailabilityZones":    g.zones(),
-		"MixedInstancesPolicy": withDistributionDefaults(g.Document.Doc("MixedInstancesPolicy")),
+		"MixedInstancesPolicy": withDistributionDefaults(c, g.Document.Doc("MixedInstancesPolicy")),
 		"Tags":                 byKey(g.Tags),
 		"LoadBalancerNames":    loadBalancers.attached(g),
 		"TargetGroupARNs":      targetGroups.attached(g),

@@ -51,6 +51,15 @@ func (in Inspector) SetDesired(region, name string, capacity int) error {
 	})
 }
 
+// RetainWarm replaces the retained instances of a group's warm pool. Their State is Warmed:Pending:Retained or Warmed:Terminating:Retained.
+func (in Inspector) RetainWarm(region, name string, instances ...Instance) error {
+	return in.store.Update(func(tx *core.Tx) error {
+		in.catchUp(tx)
+		edit(tx, region, name, func(_ call, g *Group) { g.Retained = instances })
+		return nil
+	})
+}
+
 // FailLaunches makes the launches of the groups with this name fail from now on, or those of all groups if it is
 // empty. NoFailure ends that, and a group that is short then launches at once. The group need not exist yet.
 func (in Inspector) FailLaunches(name string, failure LaunchFailure) error {

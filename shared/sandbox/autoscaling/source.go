@@ -96,13 +96,14 @@ func changedPolicy(c call, current, change doc) (doc, *refusal) {
 		template.Require(specification),
 		query.Each(template.Docs("Overrides"), checkOverride),
 		checkWeights(template.Docs("Overrides")),
+		checkTemplateCount(template),
 		checkCounts(shares, "OnDemandBaseCapacity"),
 		shares.Between("OnDemandPercentageAboveBaseCapacity", 0, 100),
 		shares.Between("SpotInstancePools", 1, 20),
 		shares.OneOf("OnDemandAllocationStrategy", lowestPrice, "prioritized"),
 		shares.OneOf("SpotAllocationStrategy", lowestPrice, "capacity-optimized", "capacity-optimized-prioritized", "price-capacity-optimized"),
 		query.InvalidIf(!pooled && shares.Has("SpotInstancePools"), "SpotInstancePools option is only available with the lowest-price allocation strategy."),
-		query.InvalidIf(byAttributes(template) && (shares.Text("OnDemandAllocationStrategy") == "prioritized" || shares.Text("SpotAllocationStrategy") == "capacity-optimized-prioritized"),
+		query.InvalidIf(byAttributes(c, template) && (shares.Text("OnDemandAllocationStrategy") == "prioritized" || shares.Text("SpotAllocationStrategy") == "capacity-optimized-prioritized"),
 			"A prioritized allocation strategy cannot be used with InstanceRequirements."),
 	)
 }
@@ -125,17 +126,39 @@ func checkWeights(overrides []doc) *refusal {
 		"WeightedCapacity must be specified for all instance types, or for none.")
 }
 
-func byAttributes(template doc) bool {
-	return slices.ContainsFunc(template.Docs("Overrides"), func(override doc) bool { return override.Has("InstanceRequirements") })
+func checkTemplateCount(template doc) *refusal {
+	const maxTemplates = 20
+	ids := map[string]bool{}
+	for _, holder := range append(template.Docs("Overrides"), template) {
+		if holder.Has(specification) {
+			ids[holder.Doc(specification).Text("LaunchTemplateId")] = true
+		}
+	}
+	return query.InvalidIf(len(ids) > maxTemplates, "A group can have at most %d launch templates.", maxTemplates)
 }
 
-func withDistributionDefaults(policy doc) doc {
+// byAttributes reports whether instance requirements choose any instance: an override's, or a template's that no override gives a type.
+func byAttributes(c call, template doc) bool {
+	overrides := template.Docs("Overrides")
+	if overrides == nil {
+		overrides = []doc{{}}
+	}
+	return slices.ContainsFunc(overrides, func(override doc) bool {
+		if override.Has("InstanceType") || override.Has("InstanceRequirements") {
+			return override.Has("InstanceRequirements")
+		}
+		_, v, _ := findVersion(c, template.With(override).Doc(specification)) // A version that has gone has no requirements.
+		return v.Data.Has("InstanceRequirements")
+	})
+}
+
+func withDistributionDefaults(c call, policy doc) doc {
 	if policy == nil {
 		return nil
 	}
 	given := policy.Doc("InstancesDistribution")
 	shown := doc{"OnDemandAllocationStrategy": "prioritized", "SpotAllocationStrategy": lowestPrice}
-	if byAttributes(policy.Doc("LaunchTemplate")) {
+	if byAttributes(c, policy.Doc("LaunchTemplate")) {
 		shown["OnDemandAllocationStrategy"] = lowestPrice
 	}
 	if !given.Has("DistributionSegments") {

@@ -30,6 +30,8 @@ type Group struct {
 	Metrics, Suspended []string
 	// Notifications holds each topic's types.
 	Notifications map[string][]string
+	// Retained are the warm instances that wait for someone to terminate them.
+	Retained []Instance `json:",omitempty"`
 	// GoneAt and WarmPoolGoneAt are set once a deletion has begun.
 	GoneAt, WarmPoolGoneAt time.Time
 

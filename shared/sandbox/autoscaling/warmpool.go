@@ -56,6 +56,9 @@ func describeWarmPool(c call, g *Group, in doc) (doc, *refusal) {
 			warmed[id] = Instance{ID: id, Zone: g.zones()[0], Launch: launch, State: state}.info(c)
 		}
 	}
+	for _, instance := range g.Retained {
+		warmed[instance.ID] = instance.info(c)
+	}
 	out, refused := page(in, "Instances", warmed)
 	return out.With(doc{"WarmPoolConfiguration": g.WarmPool}), refused
 }
