@@ -75,3 +75,17 @@ func (g *Group) copyParts(c call, from *Group) {
 func (Fleets) DeleteGroup(tx *core.Tx, region, group string) {
 	edit(tx, region, group, func(c call, g *Group) { g.beginDeletion(c) })
 }
+
+// Targets lists the instances in service of the groups that a target group is attached to.
+func (Fleets) Targets(tx *core.Tx, region, arn string) (ids []string) {
+	for _, stored := range groups.List(tx, region) {
+		if stored.attachmentAt(arn) < 0 {
+			continue
+		}
+		if g, found := load(call{Tx: tx, Region: region}, stored.Name); found && slices.Contains(targetGroups.attached(g), any(arn)) {
+			serving, _ := Fleets{}.Instances(tx, region, g.Name)
+			ids = append(ids, serving...)
+		}
+	}
+	return ids
+}

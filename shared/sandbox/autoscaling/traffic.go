@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/sandbox/elbv2"
 	"github.com/specdrop/specdrop/shared/sandbox/internal/query"
 )
 
@@ -85,6 +86,7 @@ func (g *Group) attach(c call, sources []Attachment) *refusal {
 		given := doc{"Identifier": source.Identifier, "Type": source.Type}
 		return cmp.Or(
 			given.Require("Identifier"),
+			query.InvalidIf(elbv2.WasDeleted(c.Tx, source.Identifier), "Provided Target Groups may not be valid. Please ensure they exist and try again."),
 			given.OneOf("Type", "elb", "elbv2", "vpc-lattice"),
 			checkLimit(len(trafficAPI{sourceType: source.Type}.attached(g)), maxAttachmentsPerType, "traffic sources of one type"),
 		)
