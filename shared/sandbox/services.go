@@ -6,6 +6,7 @@ import (
 	"github.com/specdrop/specdrop/shared/sandbox/codedeploy"
 	"github.com/specdrop/specdrop/shared/sandbox/deploymentmanager"
 	"github.com/specdrop/specdrop/shared/sandbox/ec2"
+	"github.com/specdrop/specdrop/shared/sandbox/elbv2"
 	"github.com/specdrop/specdrop/shared/sandbox/inframanager"
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
 	"github.com/specdrop/specdrop/shared/sandbox/spot"
@@ -21,6 +22,7 @@ func services() []core.Service {
 		cloudwatch.Service{},
 		autoscaling.Service(codeDeploy.CatchUp),
 		ec2.Service(settle),
+		elbv2.Service(autoscaling.Fleets{}.Targets),
 		sts.Service(),
 		deploymentmanager.Service{},
 		inframanager.Service{},
@@ -37,6 +39,8 @@ func settle(tx *core.Tx) {
 func (s *Sandbox) AutoScaling() autoscaling.Inspector {
 	return autoscaling.Inspect(s.server.Store, codeDeploy.CatchUp)
 }
+
+func (s *Sandbox) LoadBalancing() elbv2.Inspector { return elbv2.Inspect(s.server.Store) }
 
 func (s *Sandbox) Spot() spot.Inspector { return spot.Inspect(s.server.Store) }
 
