@@ -1,4 +1,4 @@
-// Package ec2 simulates EC2's launch templates.
+// Package ec2 simulates EC2's launch templates, and the searches for images and networks.
 package ec2
 
 import (
@@ -30,6 +30,14 @@ func Service(beforeChange func(*core.Tx)) core.Service {
 		"CreateTags":                     createTags,
 		"DeleteTags":                     deleteTags,
 		"DescribeTags":                   describeTags,
+
+		"DescribeAvailabilityZones": describeZones,
+		"DescribeImages":            describeImages,
+		"DescribeRouteTables":       describeRouteTables,
+		"DescribeSecurityGroups":    describeSecurityGroups,
+		"DescribeSubnets":           describeSubnets,
+		"DescribeVpcAttribute":      describeVPCAttribute,
+		"DescribeVpcs":              describeVPCs,
 	}
 	for name, action := range actions {
 		actions[name] = withDryRun(action)

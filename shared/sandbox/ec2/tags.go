@@ -13,10 +13,13 @@ const (
 	resourceType = "launch-template"
 )
 
-func (t Template) tagSet() []any {
+func tagSet(tags map[string]string) any {
+	if len(tags) == 0 {
+		return nil
+	}
 	var set []any
-	for _, key := range slices.Sorted(maps.Keys(t.Tags)) {
-		set = append(set, doc{"key": key, "value": t.Tags[key]})
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		set = append(set, doc{"key": key, "value": tags[key]})
 	}
 	return set
 }

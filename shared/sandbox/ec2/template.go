@@ -55,7 +55,7 @@ func (t Template) info() doc {
 		"defaultVersionNumber": strconv.Itoa(t.DefaultVersion), "latestVersionNumber": strconv.Itoa(t.LatestVersion()),
 	}
 	if len(t.Tags) > 0 {
-		info["tagSet"] = t.tagSet()
+		info["tagSet"] = tagSet(t.Tags)
 	}
 	return info
 }
