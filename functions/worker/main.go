@@ -31,6 +31,7 @@ func wire(env boot.Env) (metrics.Worker, error) {
 	services.Notifier = env.Metrics.Notifier(services.Notifier)
 	clouds := provider.FromEnv(os.Getenv, services.Secrets)
 	clouds.AWS = func(context.Context) (awssdk.Config, error) { return env.Config, nil }
+	services.LookUps = clouds.LookUps(services.LookUps)
 	scopes := aws.NewScopes(env.Config, env.Settings.ScopesPath).
 		WithStackProfiles(os.Getenv(scope.EnvInstanceProfiles)).WithStackFunctions(os.Getenv(scope.EnvCheckFunctions))
 	e := engine.New(engine.Options{

@@ -105,15 +105,28 @@ type Secret struct {
 	VersionID string
 }
 
-// LookUps reads the parameters and secrets that specs ask for. It never gives out specdrop's own credentials.
+// LookUps reads what specs ask for. It never gives out specdrop's own credentials.
+// A platform's own reads parameters and secrets, and provider/lookup adds the data sources to it.
 type LookUps interface {
-	// Read fails with ErrNotFound or ErrDenied when asking again would not help.
+	// Read fails with an error that IsFinal when asking again would not help.
 	Read(ctx context.Context, l LookUp) (Found, error)
 }
 
-// ErrDenied means that specs may not read that.
-var ErrDenied = errors.New("not allowed")
+var (
+	// ErrDenied means that specs may not read that.
+	ErrDenied = errors.New("not allowed")
+	// ErrAmbiguous means that a look-up wants one object, and matches several.
+	ErrAmbiguous = errors.New("ambiguous")
+	// ErrInvalid means that the service refuses a look-up's arguments.
+	ErrInvalid = errors.New("not valid")
+)
 
+// IsFinal reports whether a look-up's error is its answer, and so a fault of the spec. After any other, nothing is known.
+func IsFinal(err error) bool {
+	return errors.Is(err, ErrNotFound) || errors.Is(err, ErrDenied) || errors.Is(err, ErrAmbiguous) || errors.Is(err, ErrInvalid)
+}
+
+// LookUpSource is one of these constants, or the token of a data source, such as "aws:ec2:getAmi".
 type LookUpSource string
 
 const (
@@ -123,7 +136,9 @@ const (
 
 type LookUp struct {
 	Source LookUpSource `json:"source"`
-	Name   string       `json:"name"`
+	// Name is a parameter's or a secret's. A data source has Arguments instead.
+	Name      string    `json:"name,omitempty"`
+	Arguments Arguments `json:"arguments,omitempty"`
 	// Region is empty for specdrop's own.
 	Region string `json:"region,omitempty"`
 	// Version pins a parameter's number or a secret's version id, and Stage a secret's label.
@@ -131,7 +146,18 @@ type LookUp struct {
 	Stage   string `json:"stage,omitempty"`
 }
 
+// Arguments are a JSON object with sorted keys. They are held as text so that a LookUp can be a map's key.
+type Arguments string
+
+func (a Arguments) MarshalJSON() ([]byte, error) { return []byte(a), nil }
+
+func (a *Arguments) UnmarshalJSON(object []byte) error {
+	*a = Arguments(object)
+	return nil
+}
+
 type Found struct {
+	// Value is a JSON object of results, for a data source.
 	Value   string
 	Version string
 	// Secret is set for every secret, and for a SecureString parameter.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/resource"
+	"github.com/specdrop/specdrop/shared/spec/datasource"
 )
 
 // ErrOutside marks a refusal by a scope.
@@ -131,6 +132,11 @@ func (s Scope) CheckIdentity(identity resource.Identity, value string) error {
 	case resource.ProjectMember:
 		project, _, _ := strings.Cut(strings.TrimPrefix(value, "projects/"), "/")
 		return s.allow("Google project", project, s.GCPProjects)
+	case resource.AnyInstance:
+		if s.Limits() {
+			return Outside("%.200q can act on any instance of the account, which the scope %q does not allow", value, s.Prefix)
+		}
+		return nil
 	}
 	if s.Limits() && !slices.Contains(s.InstanceProfiles, "*") {
 		return Outside("%.200q would bring its own instance profile, and the scope %q does not allow every one", value, s.Prefix)
@@ -141,9 +147,23 @@ func (s Scope) CheckIdentity(identity resource.Identity, value string) error {
 // A parameter's name may end in :version or :label.
 var selector = regexp.MustCompile(`:[^:/]*$`)
 
+// CheckLookUp fails with platform.ErrDenied for a look-up that the scope does not allow.
 func (s Scope) CheckLookUp(l platform.LookUp) error {
+	if err := s.checkLookUp(l); err != nil {
+		return fmt.Errorf("%w: %w", platform.ErrDenied, err)
+	}
+	return nil
+}
+
+func (s Scope) checkLookUp(l platform.LookUp) error {
 	name := strings.TrimSpace(l.Name)
 	region := cmp.Or(arnField(name, arnRegion), l.Region, arnField(s.CommandTopic, arnRegion))
+	if source := datasource.Find(l.Source); source != nil { // What it may see is up to the scope's role.
+		if source.Global {
+			return s.CheckOpen()
+		}
+		return s.checkRegion(region)
+	}
 	inARN := arnField(name, arnResource)
 	noun, patterns := "secret", s.Secrets
 	if l.Source != platform.Parameter {
@@ -155,10 +175,7 @@ func (s Scope) CheckLookUp(l platform.LookUp) error {
 			patterns = append(patterns, rooted(pattern))
 		}
 	}
-	if err := cmp.Or(s.allow(noun, name, patterns), s.checkRegion(region)); err != nil {
-		return fmt.Errorf("%w: %w", platform.ErrDenied, err)
-	}
-	return nil
+	return cmp.Or(s.allow(noun, name, patterns), s.checkRegion(region))
 }
 
 func rooted(parameter string) string { return "/" + strings.TrimPrefix(parameter, "/") }

@@ -85,3 +85,20 @@ func TestARoleInTheStacksOwnAccountLeavesAddressesAsTheyAre(t *testing.T) {
 		}
 	}
 }
+
+func TestADataSourceIsHeldToTheScopesRegions(t *testing.T) {
+	s := scope.Scope{Prefix: "shop/", CommandTopic: "arn:aws:sns:us-east-1:111122223333:shop", Regions: []string{"eu-*"}}
+	for l, allowed := range map[platform.LookUp]bool{
+		{Source: "aws:ec2:getVpc", Region: "eu-west-1"}: true,
+		{Source: "aws:ec2:getVpc", Region: "us-west-2"}: false,
+		{Source: "aws:ec2:getVpc"}:                      false, // It would be made in the stack's region.
+		{Source: "aws:iam:getRole"}:                     true,
+	} {
+		if err := s.CheckLookUp(l); (err == nil) != allowed || !allowed && !errors.Is(err, platform.ErrDenied) {
+			t.Errorf("%v gave %v", l, err)
+		}
+		if scope.Closed("shop/", "it is gone").CheckLookUp(l) == nil {
+			t.Errorf("a closed scope allows %v", l)
+		}
+	}
+}

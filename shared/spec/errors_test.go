@@ -129,7 +129,7 @@ func TestFaultsInProperties(t *testing.T) {
 		"image: {fn::fromBase64: /wA=}":                     "5:31: the result of fn::fromBase64 is not UTF-8",
 		"image: {fn::readFile: files/bin}":                  `5:29: cannot read "files/bin": it is not UTF-8 text`,
 		"image: {fn::readFile: files/big}":                  `5:29: cannot read "files/big": the file is larger than 2 MiB`,
-		"image: {fn::invoke: {function: 'aws:ec2:getAmi'}}": `5:38: fn::invoke cannot call "aws:ec2:getAmi"`,
+		"image: {fn::invoke: {function: 'aws:ec2:getEip'}}": `5:38: fn::invoke cannot call "aws:ec2:getEip"`,
 	} {
 		files := map[string]string{"files/bin": "\xff", "files/big": oversized}
 		wantOneError(t, upload{text: fleet(written), files: files}, want)

@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/resource"
+	"github.com/specdrop/specdrop/shared/spec/datasource"
 )
 
 // notLookedUp is shown for a setting that takes from a look-up which was not made.
@@ -25,6 +27,8 @@ type lookUpFunction struct {
 	name, value, version string
 	// plainValue, if the function has it, is the value of what is not secret.
 	plainValue string
+	// dataSource, if set, declares the arguments and results in place of the fields above.
+	dataSource *datasource.Source
 }
 
 var (
@@ -38,7 +42,7 @@ var (
 		arguments: keys{known: []string{"secretId", "versionId", "versionStage", "region"}, required: []string{"secretId"}},
 		name:      "secretId", value: "secretString", version: "versionId",
 	}
-	lookUpFunctions = []lookUpFunction{getParameter, getSecretVersion}
+	lookUpFunctions = append([]lookUpFunction{getParameter, getSecretVersion}, convertAll(datasource.All, dataSourceFunction)...)
 
 	regionName = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-[0-9]{1,2}$`)
 	// selector splits a parameter's name or ARN from the version or label after it.
@@ -46,6 +50,22 @@ var (
 
 	errTooManyLookUps = fmt.Errorf("a spec may make at most %d look-ups", MaxEntries)
 )
+
+// LookUpKeys gives the names of each look-up's arguments and results, by its token.
+func LookUpKeys() (arguments, results map[string][]string) {
+	arguments, results = map[string][]string{}, map[string][]string{}
+	for _, f := range lookUpFunctions {
+		arguments[f.token], results[f.token] = f.arguments.known, f.resultNames()
+	}
+	return arguments, results
+}
+
+func (f lookUpFunction) resultNames() []string {
+	if f.dataSource != nil {
+		return convertAll(f.dataSource.Results, func(p resource.Property) string { return p.Name })
+	}
+	return slices.DeleteFunc([]string{f.value, f.plainValue, f.version, f.name}, func(result string) bool { return result == "" })
+}
 
 // lookUps makes each of a spec's look-ups once.
 type lookUps struct {
@@ -77,7 +97,7 @@ func (ls *lookUps) ask(l platform.LookUp) answer {
 	case ls.source != nil:
 		a.LookedUp, a.err = ls.source(l)
 	}
-	if a.err != nil && !errors.Is(a.err, platform.ErrNotFound) && !errors.Is(a.err, platform.ErrDenied) {
+	if a.err != nil && !platform.IsFinal(a.err) {
 		ls.outage = a.err
 	}
 	a.Secret = a.Secret || l.Source == platform.ManagedSecret
@@ -94,20 +114,34 @@ func (ls *lookUps) unasked() []platform.LookUp {
 
 func compareLookUps(a, b platform.LookUp) int {
 	return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Region, b.Region),
-		cmp.Compare(a.Version, b.Version), cmp.Compare(a.Stage, b.Stage))
+		cmp.Compare(a.Version, b.Version), cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.Arguments, b.Arguments))
+}
+
+// unknownFunction is the fault of a token that fn::invoke does not know.
+func (r *reader) unknownFunction(token *value) *value {
+	tokens := append(convertAll(lookUpFunctions, func(f lookUpFunction) string { return f.token }), "std:file")
+	return r.fail(token.at, "fn::invoke cannot call %s%s: it takes %s", quoted(token.text), among(token.text, tokens), strings.Join(tokens, ", "))
+}
+
+// returned is the name of the one result that a call asks for. It is unknown for a call that asks for all.
+func (r *reader) returned(f lookUpFunction, call *value) *value {
+	returned := r.setting(r.evaluated(call.get("return")), textType, subject("the return of "+f.token))
+	if results := f.resultNames(); returned.kind == textKind && !slices.Contains(results, returned.text) {
+		return r.reject(returned, "%s returns only %s%s", f.token, strings.Join(results, ", "), among(returned.text, results))
+	}
+	return returned
 }
 
 func (r *reader) lookUp(f lookUpFunction, call *value) *value {
+	if f.dataSource != nil {
+		return r.lookUpDataSource(f, call)
+	}
 	name := subject(f.token)
 	given := r.evaluated(call.get("arguments"))
 	if given == nil {
 		return r.fail(call.at, "%s needs arguments: {%s: ...}", name, f.name)
 	}
-	returned := r.setting(r.evaluated(call.get("return")), textType, subject("the return of "+f.token))
-	results := slices.DeleteFunc([]string{f.value, f.plainValue, f.version, f.name}, func(result string) bool { return result == "" })
-	if returned.kind == textKind && !slices.Contains(results, returned.text) {
-		returned = r.reject(returned, "%s returns only %s%s", name, strings.Join(results, ", "), among(returned.text, results))
-	}
+	returned := r.returned(f, call)
 	arguments := r.section(given, name.key("arguments"), f.arguments)
 	encrypted := r.setting(arguments.get("withDecryption"), boolType, name.key("withDecryption")).text == "false"
 	l, complete := r.request(f, arguments, name)
@@ -136,27 +170,35 @@ func (r *reader) lookUp(f lookUpFunction, call *value) *value {
 // request is not complete if an argument has a fault, or takes from a look-up that was not made.
 func (r *reader) request(f lookUpFunction, arguments *value, name *trail) (l platform.LookUp, complete bool) {
 	complete = arguments.get(f.name) != nil
-	argument := func(v *value, name *trail, check func(string) error) string {
-		text := r.checked(v, name, check)
-		complete = complete && (v == nil || text != "")
+	word := func(key string) string {
+		text := r.checked(arguments.get(key), name.key(key), checkLookUpArgument)
+		complete = complete && (arguments.get(key) == nil || text != "")
 		return text
 	}
-	word := func(key string) string { return argument(arguments.get(key), name.key(key), checkLookUpArgument) }
 	l = platform.LookUp{Source: f.source, Name: word(f.name), Version: word("versionId"), Stage: word("versionStage")}
 	if parts := selector.FindStringSubmatch(l.Name); f.source == platform.Parameter && parts != nil && parts[2] != "" {
 		l.Name, l.Version = parts[1], parts[2]
 	}
-	switch region, config := arguments.get("region"), r.symbols[regionKey]; {
-	case region != nil:
-		l.Region = argument(region, name.key("region"), checkRegion)
+	region, known := r.lookUpRegion(arguments, name)
+	l.Region = region
+	return l, complete && known
+}
+
+// lookUpRegion is the arguments' region, or else the config's. It is empty for specdrop's own.
+func (r *reader) lookUpRegion(arguments *value, name *trail) (region string, known bool) {
+	switch own, config := arguments.get("region"), r.symbols[regionKey]; {
+	case own != nil:
+		region = r.checked(own, name.key("region"), checkRegion)
 	case config == nil || config.role != configRole:
+		return "", true
 	case config.result == nil:
 		r.fail(arguments.at, "%s needs a region of its own here, as %s depends on it", name, regionKey)
-		return l, false
-	case config.result.kind != nullKind:
-		l.Region = argument(config.result, subject(regionKey), checkRegion)
+	case config.result.kind == nullKind:
+		return "", true
+	default:
+		region = r.checked(config.result, subject(regionKey), checkRegion)
 	}
-	return l, complete
+	return region, region != ""
 }
 
 func checkLookUpArgument(text string) error {

@@ -38,12 +38,12 @@ func isLookUpDescription(v *value) bool {
 }
 
 func newLookUp(description *value) *value {
-	v := newDeferred(lookUpKind, "", []*value{description}, description.at)
-	v.link = &link{shape: textType}
 	result := description.get(resultDetail)
 	if result != nil {
-		v.contains |= someUnaskedLookUp
+		description.contains |= someUnaskedLookUp // From here it also passes to any part that is taken of the result.
 	}
+	v := newDeferred(lookUpKind, "", []*value{description}, description.at)
+	v.link = &link{shape: textType}
 	if result == nil || result.text == getSecretVersion.value {
 		v.contains |= someSecretLookUp
 	}

@@ -27,13 +27,17 @@ func (s *Session) ARN(ctx context.Context, endpoint *string, service, region, pa
 	if err != nil {
 		return "", fmt.Errorf("finding the AWS account: %w", err)
 	}
-	name := arn.ARN{Partition: "aws", Service: service, Region: region, AccountID: account, Resource: path}
+	return arn.ARN{Partition: Partition(region), Service: service, Region: region, AccountID: account, Resource: path}.String(), nil
+}
+
+// Partition is the second field of a region's ARNs.
+func Partition(region string) string {
 	for prefix, partition := range partitions {
 		if strings.HasPrefix(region, prefix) {
-			name.Partition = partition
+			return partition
 		}
 	}
-	return name.String(), nil
+	return "aws"
 }
 
 func (s *Session) accountID(ctx context.Context, endpoint *string, region string) (string, error) {

@@ -34,6 +34,24 @@ var alwaysSent = map[string][]string{
 	"DescribeLaunchTemplates":        {"launchTemplates"},
 	"DescribeLaunchTemplateVersions": {"launchTemplateVersionSet"},
 
+	"DescribeAvailabilityZones": {"availabilityZoneInfo"},
+	"DescribeImages":            {"imagesSet"},
+	"DescribeRouteTables":       {"routeTableSet"},
+	"DescribeSecurityGroups":    {"securityGroupInfo"},
+	"DescribeSubnets":           {"subnetSet"},
+	"DescribeVpcAttribute":      {"value"},
+	"DescribeVpcs":              {"vpcSet"},
+	"GetInstanceProfile":        {"InstanceProfileId"},
+	"GetRole":                   {"RoleId"},
+	"ListExports":               {"Exports"},
+	"ListTopics":                {"Topics"},
+
+	"CreateTargetGroup":             {"TargetGroupArn"},
+	"DescribeTargetGroupAttributes": {"Attributes"},
+	"DescribeTargetGroups":          {"TargetGroups"},
+	"DescribeTargetHealth":          {"TargetHealthDescriptions"},
+	"DescribeTags":                  {"TagDescriptions", "tagSet", "Tags"}, // Of load balancing, EC2 and Auto Scaling.
+
 	"BatchGetApplications":      {"applicationsInfo"},
 	"BatchGetDeploymentGroups":  {"deploymentGroupsInfo", "errorMessage"},
 	"BatchGetDeployments":       {"deploymentsInfo"},
@@ -118,15 +136,20 @@ func (r reply) checkJSON() error {
 	return r.checkMembers(func(name string) bool { return members[name] != nil && string(members[name]) != "null" })
 }
 
+// checkCBOR lets a write answer with nothing, as checkJSON does.
 func (r reply) checkCBOR() error {
-	if len(r.body) == 0 {
+	var members cbor.Map
+	if len(r.body) > 0 {
+		decoded, err := cbor.Decode(r.body)
+		if err != nil {
+			return err
+		}
+		members, _ = decoded.(cbor.Map)
+	}
+	isRead := strings.HasPrefix(r.operation, "List") || strings.HasPrefix(r.operation, "Describe") || strings.HasPrefix(r.operation, "Get")
+	if isRead && members == nil || len(members) == 0 && !r.hasRequestID {
 		return errEmptyReply
 	}
-	decoded, err := cbor.Decode(r.body)
-	if err != nil {
-		return err
-	}
-	members, _ := decoded.(cbor.Map)
 	return r.checkMembers(func(name string) bool { return members[name] != nil })
 }
 

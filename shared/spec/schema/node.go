@@ -63,7 +63,8 @@ func computed() *node {
 	for _, key := range spec.FunctionKeys() {
 		call.Properties[key] = &node{}
 	}
-	return &node{AnyOf: []*node{matching(interpolation), call, ofType("null")}}
+	call.Properties[invokeKey] = ref(invokePath)
+	return &node{AnyOf: []*node{matching(interpolation), call, ofType("null")}, Definitions: map[string]*node{invokeName: invoke()}}
 }
 
 func orComputed(literals ...*node) *node { return &node{AnyOf: append(literals, ref(computedName))} }
@@ -80,7 +81,7 @@ func closed(properties map[string]*node) *node {
 func block(properties map[string]*node) *node {
 	n := closed(properties)
 	n.Type, n.Pattern = []string{"object", "string", "null"}, interpolation
-	n.PatternProperties = map[string]*node{callKey(): {}, interpolation: {}}
+	n.PatternProperties = map[string]*node{callKey(): {}, interpolation: {}, "^" + invokeKey + "$": ref(invokePath)}
 	return n
 }
 

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,17 +18,24 @@ type LookUpError struct{ error }
 // LookUp answers the spec reader, from what the newest revision found where it can. It notes every answer in used.
 func (s *Store) LookUp(ctx context.Context, used map[string]state.LookedUp) func(platform.LookUp) (spec.LookedUp, error) {
 	return func(l platform.LookUp) (_ spec.LookedUp, err error) {
-		// This key is stored, so it must not change.
-		arguments := fmt.Sprintf("%s %q %q %q %q", l.Source, l.Name, l.Region, l.Version, l.Stage)
-		answer, known := s.options.Stored.Head.LookUps[arguments]
+		key := storedKey(l)
+		answer, known := s.options.Stored.Head.LookUps[key]
 		if !known || s.options.Scope.CheckLookUp(l) != nil {
 			if answer, err = s.freshAnswer(ctx, l); err != nil {
 				return spec.LookedUp{}, err
 			}
 		}
-		used[arguments] = answer
+		used[key] = answer
 		return spec.LookedUp(answer), nil
 	}
+}
+
+// storedKey is what an answer is kept under from one revision to the next, so it must not change.
+func storedKey(l platform.LookUp) string {
+	if l.Arguments != "" {
+		return fmt.Sprintf("%s %q %s", l.Source, l.Region, l.Arguments)
+	}
+	return fmt.Sprintf("%s %q %q %q %q", l.Source, l.Name, l.Region, l.Version, l.Stage)
 }
 
 func (s *Store) freshAnswer(ctx context.Context, l platform.LookUp) (state.LookedUp, error) {
@@ -45,11 +53,15 @@ func (s *Store) read(ctx context.Context, l platform.LookUp) (platform.Found, er
 	if err := s.options.Scope.CheckLookUp(l); err != nil {
 		return platform.Found{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, timing.CallTimeout/3)
+	patience := timing.CallTimeout / 3
+	if l.Arguments != "" { // A search may take several calls and pages.
+		patience = timing.CallTimeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	found, err := s.options.LookUps.Read(ctx, l)
-	if err != nil && !errors.Is(err, platform.ErrNotFound) && !errors.Is(err, platform.ErrDenied) {
-		err = LookUpError{fmt.Errorf("looking up %q: %w", l.Name, err)}
+	if err != nil && !platform.IsFinal(err) {
+		err = LookUpError{fmt.Errorf("looking up %q: %w", cmp.Or(l.Name, string(l.Source)), err)}
 	}
 	return found, err
 }
