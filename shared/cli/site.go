@@ -74,6 +74,7 @@ func (a *app) connectFolder(s *site) (err error) {
 }
 
 func (a *app) newEngine(services platform.Platform, clouds provider.Clouds) *engine.Engine {
+	services.LookUps = clouds.LookUps(services.LookUps)
 	// The command advances specs only in a folder, and only while it holds that folder's lock.
 	return engine.New(engine.Options{
 		Platform: services, Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Log: a.logger(), SoleProcess: a.dir != "",

@@ -2,13 +2,16 @@ package sandbox
 
 import (
 	"github.com/specdrop/specdrop/shared/sandbox/autoscaling"
+	"github.com/specdrop/specdrop/shared/sandbox/cloudformation"
 	"github.com/specdrop/specdrop/shared/sandbox/cloudwatch"
 	"github.com/specdrop/specdrop/shared/sandbox/codedeploy"
 	"github.com/specdrop/specdrop/shared/sandbox/deploymentmanager"
 	"github.com/specdrop/specdrop/shared/sandbox/ec2"
 	"github.com/specdrop/specdrop/shared/sandbox/elbv2"
+	"github.com/specdrop/specdrop/shared/sandbox/iam"
 	"github.com/specdrop/specdrop/shared/sandbox/inframanager"
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
+	"github.com/specdrop/specdrop/shared/sandbox/sns"
 	"github.com/specdrop/specdrop/shared/sandbox/spot"
 	"github.com/specdrop/specdrop/shared/sandbox/sts"
 )
@@ -24,6 +27,9 @@ func services() []core.Service {
 		ec2.Service(settle),
 		elbv2.Service(autoscaling.Fleets{}.Targets),
 		sts.Service(),
+		iam.Service(),
+		sns.Service(),
+		cloudformation.Service(),
 		deploymentmanager.Service{},
 		inframanager.Service{},
 		&spot.Service{},

@@ -202,7 +202,7 @@ func (r *reader) invoke(written *value, encoding fileEncoding) *value {
 		}
 	}
 	if folded != "std:file" {
-		return r.fail(token.at, "fn::invoke cannot call %s: it takes std:file, %s and %s", quoted(token.text), getParameter.token, getSecretVersion.token)
+		return r.unknownFunction(token)
 	}
 	given := call.get("arguments")
 	if given == nil {

@@ -109,7 +109,7 @@ func (c Commands) run(ctx context.Context, pending state.PendingCommand) (*state
 	case command.Skip:
 		return nil, c.Schedules.Skip(ctx, pending)
 	case command.Set:
-		return c.Uploads.Set(ctx, pending.Command)
+		return c.Uploads.Set(ctx, pending)
 	case command.Promote:
 		return nil, refusal("promote is for a pipeline, and this is a spec")
 	}

@@ -123,8 +123,11 @@ func (u Uploads) propose(ctx context.Context, upload source.Upload, values state
 	return nil
 }
 
+// lookUpPatience is how long a `set` waits for a look-up that gets no answer, before it is refused.
+const lookUpPatience = 5 * time.Minute
+
 // Set keeps values only if the spec is valid with them, so that a bad message cannot block the next upload.
-func (u Uploads) Set(ctx context.Context, c command.Command) (*state.Revision, error) {
+func (u Uploads) Set(ctx context.Context, c state.PendingCommand) (*state.Revision, error) {
 	values, added := state.SetValues{}, []string{}
 	maps.Copy(values, u.Head.Values)
 	for key, value := range c.Values {
@@ -143,6 +146,9 @@ func (u Uploads) Set(ctx context.Context, c command.Command) (*state.Revision, e
 	case upload.Unusable != nil && len(added) == 0 && u.Head.Unusable != nil:
 		u.Revisions.KeepInputs(values, u.Head.LookUps) // Removing a value may be one step towards a valid spec.
 		return nil, nil
+	case upload.Unusable != nil && upload.Unusable.Reason == status.ForLookUp && time.Since(c.RecordedAt()) < lookUpPatience:
+		u.Requeue.WorkAt(timing.NextPoll(c.RecordedAt()))
+		return nil, errNotNow
 	case upload.Unusable != nil:
 		return nil, refusal("the spec would not be valid: %s", upload.Unusable.Message)
 	case upload.Spec == nil:
