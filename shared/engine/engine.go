@@ -29,7 +29,8 @@ type Options struct {
 	Platform platform.Platform
 	Catalog  *resource.Catalog
 	Alarms   resource.Alarms
-	// Scopes may be nil. While there are any, Connect stands in for Catalog, Alarms and the platform's look-ups.
+	Checks   resource.Checks
+	// Scopes may be nil. While there are any, Connect stands in for Catalog, Alarms, Checks and the platform's look-ups.
 	Scopes  scope.Source
 	Connect func(scope.Scope, scope.Set) Access
 	Log     *slog.Logger
@@ -44,6 +45,7 @@ type Options struct {
 type Access struct {
 	Catalog *resource.Catalog
 	Alarms  resource.Alarms
+	Checks  resource.Checks
 	LookUps platform.LookUps
 }
 

@@ -34,13 +34,13 @@ func (e *Engine) openView(ctx context.Context, stored *state.Spec, budget timing
 	if err != nil {
 		return view{}, err
 	}
-	access := Access{Catalog: e.Catalog, Alarms: e.Alarms, LookUps: e.Platform.LookUps}
+	access := Access{Catalog: e.Catalog, Alarms: e.Alarms, Checks: e.Checks, LookUps: e.Platform.LookUps}
 	if len(all) > 0 {
 		access = e.Connect(own, all)
 	}
 	v := view{stored: stored, scope: own}
 	v.client = cloud.NewClient(cloud.Options{
-		Catalog: access.Catalog, Alarms: access.Alarms, Scope: own, Store: e.store, Limiters: &e.limiters,
+		Catalog: access.Catalog, Alarms: access.Alarms, Checks: access.Checks, Scope: own, Store: e.store, Limiters: &e.limiters,
 		Budget: budget, Stagger: cloud.Stagger(stored.Name, stored.Head.UpdatedAt),
 	})
 	v.observer = cloud.NewObserver(v.client, began)

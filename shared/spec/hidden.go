@@ -83,6 +83,7 @@ func (s *Spec) Uses(key, property string) (used bool) {
 	for _, res := range s.Resources {
 		if slices.Contains(res.DependsOn, key) {
 			referencesIn(res.properties, visit)
+			res.Options.Rollout.references(visit)
 		}
 	}
 	if s.outputs != nil {

@@ -43,6 +43,9 @@ func (s *Spec) Resolve(key string, d *resource.Declaration, lookup Lookup) (reso
 	}
 	switch err := r.err(); {
 	case err == nil:
+		if err := s.resolvesChecks(key, lookup); err != nil {
+			return nil, err
+		}
 		follower{s, res, lookup}.resolve(d.Properties, values)
 		return values, nil
 	case !s.hasGivenSecret(written):

@@ -9,29 +9,42 @@ import (
 	"unicode/utf8"
 )
 
-var rolloutKeys = keys{known: []string{"bake", "alarms"}}
+var rolloutKeys = keys{known: []string{"bake", "alarms", "checks"}}
 
 // Rollout is what a resource has to prove after it has rolled.
 type Rollout struct {
 	Bake time.Duration
 	// Alarms holds sorted names of CloudWatch alarms.
 	Alarms []string
+	// Checks are sorted by name.
+	Checks []Check
 }
 
 type normalRollout struct {
-	Bake   duration `json:"bake,omitzero"`
-	Alarms []string `json:"alarms,omitempty"`
+	Bake   duration      `json:"bake,omitzero"`
+	Alarms []string      `json:"alarms,omitempty"`
+	Checks []normalCheck `json:"checks,omitempty"`
 }
 
-func (r Rollout) normalForm(encoding) normalRollout { return normalRollout{duration(r.Bake), r.Alarms} }
+func (r Rollout) normalForm(secrets encoding) normalRollout {
+	form := normalRollout{Bake: duration(r.Bake), Alarms: r.Alarms}
+	for _, c := range r.Checks {
+		form.Checks = append(form.Checks, secrets.check(c))
+	}
+	return form
+}
 
-func (*decoder) rollout(form normalRollout) Rollout {
-	return Rollout{time.Duration(form.Bake), form.Alarms}
+func (d *decoder) rollout(form normalRollout) Rollout {
+	rollout := Rollout{Bake: time.Duration(form.Bake), Alarms: form.Alarms}
+	for _, c := range form.Checks {
+		rollout.Checks = append(rollout.Checks, d.check(c))
+	}
+	return rollout
 }
 
 func (r *reader) rollout(v *value, name *trail) Rollout {
 	section := r.section(v, name, rolloutKeys)
-	rollout := Rollout{Bake: r.duration(section.get("bake"), name.key("bake"), 0)}
+	rollout := Rollout{Bake: r.duration(section.get("bake"), name.key("bake"), 0), Checks: r.checks(section.get("checks"), name.key("checks"))}
 	name = name.key("alarms")
 	if alarms := r.setting(section.get("alarms"), textListType, name); r.fewEnough(alarms, name) {
 		for i, alarm := range alarms.items {

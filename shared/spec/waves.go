@@ -14,7 +14,7 @@ func (s *Spec) Awaits(catalog *resource.Catalog) map[string][]string {
 	var drafts []*draft
 	for key, res := range s.Resources {
 		if kind, known := catalog.Kind(res.Type); known && res.properties != nil {
-			drafts = append(drafts, &draft{Resource: Resource{Type: res.Type, properties: res.properties}, key: key, declaration: kind.Declaration()})
+			drafts = append(drafts, &draft{Resource: Resource{Type: res.Type, Options: res.Options, properties: res.properties}, key: key, declaration: kind.Declaration()})
 		}
 	}
 	owners, named := ownersOfNames(drafts), map[string]map[string]bool{}

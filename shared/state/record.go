@@ -59,6 +59,7 @@ type Record struct {
 	Intent    *Intent    `json:"intent,omitempty"`
 	Operation *Operation `json:"operation,omitempty"`
 	Roll      *Roll      `json:"roll,omitempty"`
+	Checks    Checks     `json:"checks,omitzero"`
 	Step      *Step      `json:"order,omitempty"`
 	Sizing    Sizing     `json:"sizing,omitzero"`
 	// AwaitingHealth is set on a new fleet until it has been seen healthy, and has baked.

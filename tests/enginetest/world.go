@@ -109,7 +109,7 @@ func (w *World) NewEngine() *engine.Engine {
 // EngineOptions is for tests that bring their own platform, or run the worker their own way.
 func EngineOptions(services platform.Platform, clouds provider.Clouds) engine.Options {
 	services.LookUps = clouds.LookUps(services.LookUps)
-	return engine.Options{Platform: services, Catalog: clouds.Catalog(), Alarms: clouds.Alarms()}
+	return engine.Options{Platform: services, Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Checks: clouds.Checks()}
 }
 
 // Client reaches the clouds as the engine does, interceptors included. Clouds.Client goes past them.
@@ -125,5 +125,5 @@ func (w *World) connect(s scope.Scope, _ scope.Set) engine.Access {
 		client = w.clientOver(account.Client().Transport)
 	}
 	clouds := w.Providers(client)
-	return engine.Access{Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), LookUps: clouds.LookUps(w.Services.LookUps)}
+	return engine.Access{Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Checks: clouds.Checks(), LookUps: clouds.LookUps(w.Services.LookUps)}
 }

@@ -44,7 +44,7 @@ func openSite(dir string, clouds provider.Clouds, out printer) (*site, error) {
 		return nil, err
 	}
 	log := slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: slog.LevelError}))
-	e := engine.New(engine.Options{Platform: folder.Platform, Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Log: log, SoleProcess: true})
+	e := engine.New(engine.Options{Platform: folder.Platform, Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Checks: clouds.Checks(), Log: log, SoleProcess: true})
 	return &site{dir, folder, intake.New(folder.Platform), runner.New(e, log), unlock}, nil
 }
 

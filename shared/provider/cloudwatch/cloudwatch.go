@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -33,8 +34,13 @@ func Alarms(load awsapi.ConfigLoader) resource.Alarms {
 	return alarms{session, awsapi.NewClients(session, func(config aws.Config) *sdk.Client { return sdk.NewFromConfig(config) })}
 }
 
-// Firing does not count an alarm that lacks data.
-func (a alarms) Firing(ctx context.Context, region string, names []string) ([]string, error) {
+func (a alarms) States(ctx context.Context, region string, names []string) (resource.AlarmStates, error) {
+	found, err := a.describe(ctx, region, names)
+	return resource.AlarmStates{Firing: found.in(types.StateValueAlarm), NoData: found.in(types.StateValueInsufficientData)}, err
+}
+
+// describe gives no states with an error.
+func (a alarms) describe(ctx context.Context, region string, names []string) (states, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
@@ -59,11 +65,16 @@ func (a alarms) Firing(ctx context.Context, region string, names []string) ([]st
 	if len(unknown) > 0 {
 		return nil, resource.Refuse(fmt.Errorf("CloudWatch has no alarm %q in %s", unknown, place.Region))
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return found[name] != types.StateValueAlarm }), nil
+	return found, nil
 }
 
 // states are by the alarm's name.
 type states map[string]types.StateValue
+
+// in gives the sorted names of those in one state.
+func (s states) in(state types.StateValue) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(name string) bool { return s[name] != state })
+}
 
 func (s states) read(ctx context.Context, client *sdk.Client, input *sdk.DescribeAlarmsInput) error {
 	for pages := sdk.NewDescribeAlarmsPaginator(client, input); pages.HasMorePages(); {

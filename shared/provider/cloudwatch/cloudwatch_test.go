@@ -35,8 +35,8 @@ func TestAlarmsOfEveryTypeAreNamedOnceWhileTheyFire(t *testing.T) {
 	box.SetAlarm("was-firing", false)
 	names := []string{"quiet", "was-firing", "composite-firing", "composite", "logs-firing", "logs", "5xx > 1%, über", "logs-firing"}
 	given := slices.Clone(names)
-	got, err := alarms.Firing(t.Context(), "", names)
-	if want := []string{"5xx > 1%, über", "composite-firing", "logs-firing"}; err != nil || !slices.Equal(got, want) {
+	got, err := alarms.States(t.Context(), "", names)
+	if want := []string{"5xx > 1%, über", "composite-firing", "logs-firing"}; err != nil || !slices.Equal(got.Firing, want) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 	if !slices.Equal(names, given) || len(box.Writes()) > 0 {
@@ -54,8 +54,8 @@ func TestManyAlarmsAreReadAcrossCallsAndPages(t *testing.T) {
 	for _, name := range want {
 		box.SetAlarm(name, true)
 	}
-	got, err := alarms.Firing(t.Context(), "eu-west-1", names)
-	if err != nil || !slices.Equal(got, want) || len(box.Calls()) != 5 {
+	got, err := alarms.States(t.Context(), "eu-west-1", names)
+	if err != nil || !slices.Equal(got.Firing, want) || len(box.Calls()) != 5 {
 		t.Errorf("got %q, %v in %d calls; want %q in 5", got, err, len(box.Calls()), want)
 	}
 }
@@ -68,7 +68,7 @@ func TestBadNameOrRegionIsRefused(t *testing.T) {
 		{"nowhere", "quiet", "is not an AWS region"},
 		{"", strings.Repeat("a", 256), "ValidationError"},
 	} {
-		_, err := alarms.Firing(t.Context(), c.region, []string{"firing", c.name})
+		_, err := alarms.States(t.Context(), c.region, []string{"firing", c.name})
 		if err == nil || resource.Classify(err).Class != resource.Refused || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want a refusal with %q", err, c.want)
 		}
@@ -82,7 +82,7 @@ func TestFaultsKeepTheirClassAndAreNotRetried(t *testing.T) {
 	} {
 		box, alarms := start(t)
 		box.Inject(sandbox.Fault{Service: "cloudwatch", Kind: kind})
-		_, err := alarms.Firing(t.Context(), "", []string{"quiet"})
+		_, err := alarms.States(t.Context(), "", []string{"quiet"})
 		if err == nil || resource.Classify(err).Class != resource.Classify(want).Class || len(box.Calls()) != 1 {
 			t.Errorf("fault %v gave %v in %d calls", kind, err, len(box.Calls()))
 		}

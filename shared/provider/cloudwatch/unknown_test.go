@@ -45,7 +45,7 @@ func TestAnAlarmThatCannotBeReadIsNeitherMissingNorQuiet(t *testing.T) {
 				BaseEndpoint: new("http://aws.invalid"), HTTPClient: c.answer, Credentials: credentials.NewStaticCredentialsProvider("made-up", "made-up", ""),
 			}, nil
 		})
-		if _, err := alarms.Firing(t.Context(), "eu-west-1", []string{"5xx"}); err == nil || resource.Classify(err).Class != c.want {
+		if _, err := alarms.States(t.Context(), "eu-west-1", []string{"5xx"}); err == nil || resource.Classify(err).Class != c.want {
 			t.Errorf("%s: got %v, want a fault of class %d", name, err, c.want)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package cloudwatch simulates CloudWatch's DescribeAlarms, in the RPC v2 CBOR protocol.
+// Package cloudwatch simulates CloudWatch's DescribeAlarms and GetMetricData, in the RPC v2 CBOR protocol.
 package cloudwatch
 
 import (
@@ -22,9 +22,12 @@ func (Service) Route(r *core.Request) (core.Route, bool) {
 		return core.Route{}, false
 	}
 	name := params["name"]
-	return core.Route{Operation: name, Write: name != "DescribeAlarms", Handle: func(tx *core.Tx) core.Response {
+	return core.Route{Operation: name, Write: name != "DescribeAlarms" && name != "GetMetricData", Handle: func(tx *core.Tx) core.Response {
 		if _, signed := r.AWSRegion(); !signed {
 			return fail(r, http.StatusForbidden, "MissingAuthenticationToken", "The request must be signed with Signature Version 4")
+		}
+		if name == "GetMetricData" {
+			return getMetricData(tx, r)
 		}
 		if name != "DescribeAlarms" {
 			return fail(r, http.StatusBadRequest, "UnknownOperationException", fmt.Sprintf("The sandbox does not model %q", name))
@@ -62,6 +65,8 @@ func describeAlarms(tx *core.Tx, r *core.Request) core.Response {
 		state := "OK"
 		if tx.AlarmFires(name) {
 			state = "ALARM"
+		} else if tx.AlarmLacksData(name) {
+			state = "INSUFFICIENT_DATA"
 		}
 		member := typeOf(name) + "s"
 		listed, _ := result[member].(cbor.List)

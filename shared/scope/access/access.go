@@ -46,7 +46,7 @@ func (c *Connector) connect(s scope.Scope, hidden []string) engine.Access {
 	// The scope's Spot secret is in the stack's keeping, so the worker's own role reads it.
 	clouds := provider.FromEnv(c.settingsOf(s), aws.NewSecrets(c.Config))
 	clouds.AWS = func(context.Context) (awssdk.Config, error) { return cfg, nil }
-	return engine.Access{Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), LookUps: clouds.LookUps(aws.NewLookUps(cfg, hidden...))}
+	return engine.Access{Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Checks: clouds.Checks(), LookUps: clouds.LookUps(aws.NewLookUps(cfg, hidden...))}
 }
 
 // settingsOf puts the scope's defaults in place of the stack's.

@@ -101,6 +101,9 @@ func (t *attempt) act(ctx context.Context, inv *planner.Inventory, e planner.Ent
 	case len(lacking) > 0:
 		t.needApproval(r, lacking, e.Describe()...)
 	default:
+		if calls, passed := t.checkBefore(e); !passed {
+			return calls, nil
+		}
 		return t.write(ctx, inv, e), nil
 	}
 	return nil, nil

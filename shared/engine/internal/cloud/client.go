@@ -39,6 +39,7 @@ type Options struct {
 	Catalog *resource.Catalog
 	// Alarms may be nil.
 	Alarms resource.Alarms
+	Checks resource.Checks
 	Scope  scope.Scope
 	// Store holds the throttling that all workers share, and Limiters the calls that this one has open.
 	Store    *state.Store
@@ -132,23 +133,9 @@ func (c *Client) Locate(ctx context.Context, kind resource.Kind, config resource
 }
 
 // Firing gives those of the alarms that are in alarm, in the region of the object that they watch.
-func (c *Client) Firing(ctx context.Context, place resource.Place, names []string) (firing []string, err error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	if c.options.Alarms == nil {
-		return nil, resource.Refuse(errors.New("this installation cannot read alarms"))
-	}
-	region := place.Region
-	if place.Cloud == "gcp" {
-		region = "" // Not one of AWS's.
-	}
-	account := c.options.Scope.Settle(resource.Place{Cloud: "aws"})
-	err = c.Call(ctx, account, Route{"alarms", Observing}, func(ctx context.Context) error {
-		firing, err = c.options.Alarms.Firing(ctx, region, names)
-		return err
-	})
-	return firing, err
+func (c *Client) Firing(ctx context.Context, place resource.Place, names []string) ([]string, error) {
+	states, err := c.AlarmStates(ctx, place, names)
+	return states.Firing, err
 }
 
 // AccountOf is the part of a place that is throttled as one.

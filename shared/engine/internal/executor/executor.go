@@ -67,6 +67,8 @@ type Call struct {
 	withdraw func()
 	// counts marks a look at a fleet's health.
 	counts bool
+	// direct marks a call whose send goes through the client itself, as it reaches another account than the record's.
+	direct bool
 }
 
 // outcome is what follows from a call that succeeded.
@@ -183,6 +185,9 @@ func (e *Executor) hasGone(r *state.Record) bool {
 }
 
 func (e *Executor) send(ctx context.Context, c Call) (result outcome, err error) {
+	if c.direct {
+		return c.send(ctx)
+	}
 	route := cloud.Route{Type: c.record.Type, Purpose: cloud.Following}
 	switch {
 	case c.writes:

@@ -88,10 +88,11 @@ func (l Ledger) Attach(d *planner.Desired) {
 	}
 }
 
-// Guard gives a record the bake and the alarms that the spec has for it now.
+// Guard gives a record the bake, the alarms and the checks that the spec has for it now.
 func (l Ledger) Guard(d *planner.Desired) {
 	r := d.Record
 	r.Bake, r.Alarms, r.SkipHealth = d.Options.Bake, d.Options.Alarms, d.Options.SkipHealth
+	r.Checks.Declared = d.Checks()
 	l.stored.Touch(r)
 }
 

@@ -47,6 +47,10 @@ func (w *Watch) startRoll(ctx context.Context, r *state.Record, kind resource.Ki
 		e.requeueAt(r, emptiedAt.Add(timing.ReadLag))
 		return nil
 	}
+	if calls, may := w.MayRoll(r); !may {
+		roll.Listed = false // Other rolls may begin while it is held.
+		return calls
+	}
 	if !roll.Listed {
 		return []Call{{record: r, send: func(ctx context.Context) (outcome, error) { return listRolls(ctx, r, roller) }}}
 	}
@@ -93,7 +97,7 @@ func listRolls(ctx context.Context, r *state.Record, roller resource.Roller) (ou
 	return outcome{keepBackoff: true}, nil
 }
 
-// sendRoll takes whether the roll has a bake or alarms, which an empty fleet cannot satisfy.
+// sendRoll takes whether the roll has a bake, alarms or checks, which an empty fleet cannot satisfy.
 func sendRoll(ctx context.Context, r *state.Record, roller resource.Roller, watched bool) (outcome, error) {
 	roll := r.Roll
 	id, err := roller.StartRoll(ctx, rollRef(r))

@@ -147,7 +147,7 @@ func (s Scaler) takesOwed(r *state.Record) bool {
 func Rolling(stored *state.Spec, catalog cloud.Catalog, fleet *state.Record, orBakes bool) bool {
 	watched := stored.Head.InForce.Open() || stored.Head.Job != nil // A bake that nobody watches does not end.
 	return slices.ContainsFunc(stored.Records(), func(r *state.Record) bool {
-		active := r.Roll.InFlight() || orBakes && r.Roll.Stage() == state.RollBaking
+		active := r.Roll.InFlight() || orBakes && r.Roll.Stage() == state.RollBaking && r.Waiting != status.ForData // That wait has no end of its own.
 		return active && watched && !r.Failed() && (r.Key == fleet.Key || catalog.Reaches(stored, r, fleet))
 	})
 }

@@ -7,22 +7,24 @@ import (
 	"time"
 
 	"github.com/specdrop/specdrop/shared/engine/internal/cloud"
+	"github.com/specdrop/specdrop/shared/engine/internal/judge"
 	"github.com/specdrop/specdrop/shared/engine/internal/list"
 	"github.com/specdrop/specdrop/shared/engine/internal/planner"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/engine/internal/wording"
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/state"
+	"github.com/specdrop/specdrop/shared/status"
 )
 
 const alarmPoll = 30 * time.Second
 
 // Watch is the one way from an object that has its settings to one that is proven: it is given what its
-// predecessor had, rolled, seen healthy and baked, under its alarms. Revisions, repairs and commands all take it.
+// predecessor had, rolled, seen healthy and baked, under its alarms and checks. Revisions, repairs and commands all take it.
 // A Watch lasts for one series of rounds.
 type Watch struct {
 	executor *Executor
-	// A rollback skips bakes, and ignores alarms as an urgent fix does.
+	// A rollback skips bakes and checks, and ignores alarms as an urgent fix does.
 	ignoresAlarms, skipsBakes bool
 	// quiet are the records whose alarms have been read, and do not fire. unread has the error for those that could not be read.
 	quiet  map[*state.Record]bool
@@ -37,9 +39,7 @@ func (e *Executor) Watch(ignoresAlarms, skipsBakes bool) *Watch {
 }
 
 // FiringNote says that alarms are in the way.
-func FiringNote(firing []string) string {
-	return fmt.Sprintf("alarm %q is firing", list.Distinct(firing))
-}
+func FiringNote(firing []string) string { return judge.FiringNote(firing) }
 
 func (w *Watch) bake(r *state.Record) time.Duration {
 	if w.skipsBakes {
@@ -50,7 +50,7 @@ func (w *Watch) bake(r *state.Record) time.Duration {
 
 // watches reports whether the record's instances have to prove themselves beyond being healthy.
 func (w *Watch) watches(r *state.Record) bool {
-	return !w.skipsBakes && (r.Bake > 0 || len(r.Alarms) > 0)
+	return !w.skipsBakes && (r.Bake > 0 || len(r.Alarms) > 0 || w.hasChecksAfter(r))
 }
 
 // readAlarms gives a refusal if one of the record's alarms fires or does not exist. Any other error means that it is not known.
@@ -58,12 +58,16 @@ func (w *Watch) readAlarms(ctx context.Context, r *state.Record) error {
 	if w.ignoresAlarms || w.quiet[r] || w.unread[r] != nil {
 		return w.unread[r]
 	}
-	firing, err := w.executor.client.Firing(ctx, r.Place, r.Alarms)
+	states, err := w.executor.client.AlarmStates(ctx, r.Place, r.Alarms)
 	switch {
-	case len(firing) > 0:
-		return resource.Refuse(errors.New(FiringNote(firing)))
+	case len(states.Firing) > 0:
+		return resource.Refuse(errors.New(FiringNote(states.Firing)))
 	case err == nil:
 		w.quiet[r] = true
+		if r.Roll.Stage() == state.RollBaking && len(r.Alarms) > 0 {
+			noteSilence(r, states.NoData)
+			w.executor.stored.Touch(r)
+		}
 	case !refused(err):
 		w.unread[r] = err
 	}
@@ -113,32 +117,49 @@ func (w *Watch) Proven(r *state.Record) bool {
 		r.NeedsHealth, r.AwaitingHealth, r.Health.Stale = false, false, true
 		e.stored.Touch(r)
 	}
+	w.startOwedBake(r)
 	if r.OwesFleets() || r.Roll.Stage() != state.RollBaking {
 		return !r.OwesFleets() && r.Roll == nil && !r.NeedsHealth && !r.AwaitingHealth
 	}
+	w.stopWaitingForData(r)
+	w.judgeBake(r)
+	return r.Roll == nil && !r.Failed()
+}
+
+// judgeBake ends a bake, fails it or leaves it for later. If it does none of these, Prove has a look to take first.
+func (w *Watch) judgeBake(r *state.Record) {
+	e := w.executor
 	end, look := r.Roll.HealthyAt.Add(w.bake(r)), time.Now().Add(alarmPoll)
-	if r.StartedAt.Before(end) { // What may go wrong from here has its time from the end of the bake.
+	if r.StartedAt.Before(end) && r.Waiting != status.ForData { // What may go wrong from here has its time from the end of the bake.
 		r.StartedAt = end
 		e.stored.Touch(r)
 	}
-	unread := w.unread[r]
+	unread, checks := w.unread[r], w.trialOfBake(r)
 	switch {
 	case e.Deferred(r):
+	case checks.failure() != nil:
+		w.failBake(r, checks.failure())
 	case unread != nil && overdue(r):
 		w.failBake(r, fmt.Errorf("its alarms could not be read for %s: %w", timeout(r), unread))
+	case checks.due():
 	case unread != nil:
 		e.RequeueAt(r, look, "waits until its alarms can be read: "+e.redactor.Redact(unread.Error()))
 	case time.Now().Before(end):
 		if len(r.Alarms) == 0 {
 			look = end
 		}
-		e.RequeueAt(r, timing.Earlier(end, look), "baking until "+wording.Time(end))
-	case r.NeedsHealth || !w.ignoresAlarms && len(r.Alarms) > 0 && !w.quiet[r]: // Prove takes a look first.
+		e.RequeueAt(r, checks.nextLook(timing.Earlier(end, look)), "baking until "+wording.Time(end))
+	case r.NeedsHealth || !w.ignoresAlarms && len(r.Alarms) > 0 && !w.quiet[r]:
+	case checks.holds(): // The bake goes on, so its alarms stay armed, and the instances are counted again before it ends.
+		r.NeedsHealth = e.client.IsFleet(r) && !r.SkipHealth
+		if len(r.Alarms) > 0 {
+			e.requeueAt(r, look)
+		}
 	default:
-		r.Roll, r.AwaitingHealth = nil, false
+		endSilence(r)
+		r.Roll, r.AwaitingHealth, r.Checks.OwesBake = nil, false, false
 		e.stored.Touch(r)
 	}
-	return r.Roll == nil && !r.Failed()
 }
 
 // OnlyLooks reports whether all that the record still needs is to be looked at, which is safe while nothing may start.
@@ -156,6 +177,8 @@ func (w *Watch) Prove(ctx context.Context, r *state.Record, kind resource.Kind) 
 		return nil
 	case r.Roll.Stage() == state.RollOwed:
 		return w.startRoll(ctx, r, kind)
+	case r.Roll.Stage() == state.RollBaking && w.trialOfBake(r).due():
+		return w.trialOfBake(r).look()
 	case r.Roll.Stage() == state.RollBaking && !r.NeedsHealth:
 		w.CheckAlarms(ctx, []*state.Record{r})
 		e.moved = true

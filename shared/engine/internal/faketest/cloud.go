@@ -69,9 +69,9 @@ func (c *Cloud) Fail(name string, err error) {
 	}
 }
 
-// Firing implements resource.Alarms.
-func (c *Cloud) Firing(_ context.Context, _ string, names []string) ([]string, error) {
-	return list.Filter(names, func(name string) bool { return slices.Contains(c.Alarms, name) }), nil
+// States implements resource.Alarms.
+func (c *Cloud) States(_ context.Context, _ string, names []string) (resource.AlarmStates, error) {
+	return resource.AlarmStates{Firing: list.Filter(names, func(name string) bool { return slices.Contains(c.Alarms, name) })}, nil
 }
 
 func (c *Cloud) catalog() *resource.Catalog {

@@ -21,6 +21,7 @@ var overrideFor = map[status.Reason]command.Guard{
 	status.Rejected:    "",
 	status.ForFreeze:   command.Freeze,
 	status.ForAlarm:    command.Alarms,
+	status.ForData:     command.Checks,
 }
 
 func approvable(r *state.Revision) bool {

@@ -115,7 +115,7 @@ func (j Jobs) hold() *status.Condition {
 	return guard.Hold(&j.Stored.Head, &state.Revision{}, j.Requeue)
 }
 
-// guardRecords gives the records the bakes and alarms of the revision in force.
+// guardRecords gives the records the bakes, alarms and checks of the revision in force.
 // It also fills in the secrets that a roll may send, and that messages must not show.
 func (j Jobs) guardRecords(ctx context.Context) error {
 	resources, err := j.Planner.InForce(ctx)
@@ -182,10 +182,12 @@ func (j Jobs) Run(ctx context.Context) error {
 	run.watch.CheckAlarms(ctx, records)
 	stalled, err := j.Executor.Rounds(ctx, run.choose)
 	j.Revisions.Delay(fmt.Sprintf("starts when the %s command has ended", pending.Action))
+	earlierHold := head.HeldCommand
 	head.HeldCommand = nil
 	if err != nil || !stalled || !run.ended() {
-		if run.hold != nil {
-			head.HeldCommand = &status.HeldCommand{ID: pending.ID, Action: string(pending.Action), Condition: *run.hold}
+		if hold := cmp.Or(run.hold, waitForData(records)); hold != nil {
+			head.HeldCommand = &status.HeldCommand{ID: pending.ID, Action: string(pending.Action), Condition: *hold}
+			j.offerOverride(earlierHold)
 		}
 		return err
 	}

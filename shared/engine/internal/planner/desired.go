@@ -32,6 +32,8 @@ type Desired struct {
 	ignored []string
 	// spec is the one that declares the resource.
 	spec *spec.Spec
+	// lookup gives what the spec's other resources expose.
+	lookup spec.Lookup
 	// veil is nil outside a preview.
 	veil *veil
 }

@@ -14,3 +14,8 @@ func (tx *Tx) AlarmFires(name string) bool {
 	firing, set := alarmStates.Get(tx, name)
 	return firing || (!set && strings.Contains(name, Firing))
 }
+
+// AlarmLacksData reports whether an alarm has "silent" in its name, and has not had its state set.
+func (tx *Tx) AlarmLacksData(name string) bool {
+	return strings.Contains(name, "silent") && !alarmStates.Has(tx, name)
+}
