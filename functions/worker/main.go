@@ -35,7 +35,7 @@ func wire(env boot.Env) (metrics.Worker, error) {
 	scopes := aws.NewScopes(env.Config, env.Settings.ScopesPath).
 		WithStackProfiles(os.Getenv(scope.EnvInstanceProfiles)).WithStackFunctions(os.Getenv(scope.EnvCheckFunctions))
 	e := engine.New(engine.Options{
-		Platform: services, Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Log: env.Log, Degraded: env.Metrics.Degraded,
+		Platform: services, Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Checks: clouds.Checks(), Log: env.Log, Degraded: env.Metrics.Degraded,
 		Scopes: scopes, Connect: (&access.Connector{Config: env.Config, Getenv: os.Getenv}).Connect,
 	})
 	return metrics.Worker{Worker: handler.Worker{Advance: e.Advance, Log: env.Log}, Counter: env.Metrics}, nil

@@ -121,7 +121,7 @@ func (d *dispatch) lookAtRevision(current status.Status, progress *tracker) {
 // holdPatience lets the worker look at an alarm again: a repeated command may meet the status that its first sending left.
 const holdPatience = 2 * time.Second
 
-// lookAtHold tells what holds the command. A firing alarm ends the wait, but a pause or a freeze is waited out.
+// lookAtHold tells what holds the command. A firing alarm or a lack of data ends the wait, but a pause or a freeze is waited out.
 // The status names only the first command that is held, so of a later one it can tell only what is ahead of it.
 func (d *dispatch) lookAtHold(held *status.HeldCommand, progress *tracker) {
 	own := held != nil && held.ID == d.ID
@@ -130,13 +130,13 @@ func (d *dispatch) lookAtHold(held *status.HeldCommand, progress *tracker) {
 	} else if held != nil && d.sent.Action == command.Roll {
 		progress.tell(d.Spec, "hold", slices.Concat(paint(unpainted, "%s: the earlier ", d.Spec), heldText(*held)))
 	}
-	if !own || held.Reason != status.ForAlarm {
+	if !own || holdEnds[held.Reason] == "" {
 		d.heldSince = time.Time{}
 		return
 	}
 	d.heldSince = cmp.Or(d.heldSince, time.Now())
 	if d.settled = time.Since(d.heldSince) >= holdPatience; d.settled {
-		progress.out.printf("%s: the command stays recorded, and goes on when the alarm clears", d.Spec)
+		progress.out.printf("%s: the command stays recorded, and goes on when %s", d.Spec, holdEnds[held.Reason])
 	}
 }
 

@@ -176,6 +176,7 @@ func (a *app) printResources(resources map[string]status.Resource) {
 		if r.Health != nil {
 			a.out.print(paint(unpainted, "  health of %s: ", key), healthText(*r.Health))
 		}
+		printChecks(a.out, key, r.Checks)
 		for _, other := range r.Others {
 			a.out.print(paint(color.FgYellow, "  beside %s", key), paint(unpainted, ", %s also runs: %s", otherName(other), other.Message))
 		}
@@ -213,6 +214,9 @@ func (a *app) printNextStep(s status.Status) {
 		a.out.printf("To shift the traffic: %s", a.suggestion("continue", s.Spec))
 	case s.Phase == status.Failed || s.Phase == status.RolledBack || s.Phase == status.Cancelled:
 		a.out.printf("Drop a fixed spec, or try this one again: %s", a.suggestion("retry", s.Spec))
+	}
+	if id := planWaitingForData(s); id != "" {
+		a.out.printf("To go on without the check: %s --override checks --reason TEXT", a.suggestion("approve", s.Spec, id))
 	}
 	if s.InForce != nil && s.InForce.Reason == status.ForNewer {
 		a.out.printf("Revision %d starts no more rolls while a newer one waits. Let that one go ahead, or undo both: %s",

@@ -69,6 +69,9 @@ func (t *tracker) resources(s status.Status) {
 	for _, key := range slices.Sorted(maps.Keys(s.Resources)) {
 		r := s.Resources[key]
 		was, known := before[key]
+		if known {
+			printNewVerdicts(t.out, s.Spec+" "+key, was.Checks, r.Checks)
+		}
 		switch {
 		case hasBar(r) && t.out.window != nil:
 		case known && (was.Condition != r.Condition || hasBar(was) != hasBar(r)), !known && !isIdle(r):

@@ -11,6 +11,7 @@ import (
 	"github.com/specdrop/specdrop/shared/sandbox/iam"
 	"github.com/specdrop/specdrop/shared/sandbox/inframanager"
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
+	"github.com/specdrop/specdrop/shared/sandbox/lambda"
 	"github.com/specdrop/specdrop/shared/sandbox/sns"
 	"github.com/specdrop/specdrop/shared/sandbox/spot"
 	"github.com/specdrop/specdrop/shared/sandbox/sts"
@@ -26,6 +27,7 @@ func services() []core.Service {
 		autoscaling.Service(codeDeploy.CatchUp),
 		ec2.Service(settle),
 		elbv2.Service(autoscaling.Fleets{}.Targets),
+		lambda.Service{},
 		sts.Service(),
 		iam.Service(),
 		sns.Service(),

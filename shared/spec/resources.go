@@ -160,6 +160,7 @@ func (r *reader) resources() map[string]*Resource {
 		if r.halted {
 			return nil
 		}
+		r.checkRollout(d)
 		d.findNeeds(owners)
 		finished := d.Resource
 		for _, need := range d.needs {
@@ -205,6 +206,7 @@ func (r *reader) checkLogicalNames() {
 func (d *draft) findNeeds(owners map[typedName][]string) {
 	listed := len(d.needs)
 	referencesIn(d.properties, func(ref *value) { d.needs = append(d.needs, edge{ref.text, ref.at}) })
+	d.needs = append(d.needs, d.rolloutNeeds()...)
 	seen := map[typedName]bool{}
 	mentionsIn(d.properties, blockType(d.declaration), "", func(id typedName, at position) {
 		if seen[id] {

@@ -170,6 +170,8 @@ type Job struct {
 	Number    int    `json:"number"`
 	CommandID string `json:"commandId"`
 	Serials   []int  `json:"serials"`
+	// SkipsChecks is set once an approval has let the job past the checks that are not known.
+	SkipsChecks bool `json:"skipsChecks,omitempty"`
 }
 
 // Unusable says why an upload did not become a revision: it is invalid, or waits for a file or a look-up.

@@ -99,6 +99,8 @@ type HeldCommand struct {
 	ID     string `json:"id"`
 	Action string `json:"action"`
 	Condition
+	// PlanID is what `approve` takes to end a wait for data.
+	PlanID string `json:"planId,omitempty"`
 }
 
 type Pause struct {
@@ -141,6 +143,8 @@ type Resource struct {
 	Hold *Hold `json:"hold,omitempty"`
 	// Health is set for a fleet.
 	Health *Health `json:"health,omitempty"`
+	// Checks are the results of the latest roll that was not a rollback.
+	Checks []Check `json:"checks,omitempty"`
 	// Others are the key's objects that still run, but do not serve. The next plan offers to delete them.
 	Others []Other `json:"others,omitempty"`
 }

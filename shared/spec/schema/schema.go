@@ -147,6 +147,7 @@ func options() *node {
 		"rollout": block(map[string]*node{
 			"bake":   duration("How long to wait after a roll before dependents start."),
 			"alarms": listOf(anyText()).described("Names of CloudWatch alarms that fail the roll."),
+			"checks": checks(),
 		}),
 	})
 }

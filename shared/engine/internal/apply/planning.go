@@ -34,6 +34,7 @@ func (p Planning) Plan(ctx context.Context, revision *state.Revision, s *spec.Sp
 	if err != nil {
 		return nil, err
 	}
+	p.Planner.RefuseUnlistedFunctions(plan, s)
 	if plan.Adopts() {
 		lifecycle.LimitWaiver(revision, s)
 	}

@@ -93,7 +93,7 @@ func (c Commands) runAndFinish(ctx context.Context, pending state.PendingCommand
 func (c Commands) run(ctx context.Context, pending state.PendingCommand) (*state.Revision, error) {
 	switch pending.Action {
 	case command.Approve:
-		return refusing(c.Revisions.Approve(pending.Plan, pending.Override))
+		return refusing(c.approve(pending.Command))
 	case command.Retry:
 		return refusing(c.Revisions.Retry())
 	case command.Continue:

@@ -82,7 +82,7 @@ func (p *Planner) Resolve(ctx context.Context, s *spec.Spec, key string, lookup 
 	}
 	d := &Desired{
 		Key: key, Kind: kind, Decl: decl, Get: declared.Get, Options: optionsOf(s, key, decl, written).WithSecretsOf(secrets),
-		spec: s, written: written, ignored: declared.Options.IgnoreChanges,
+		spec: s, lookup: lookup, written: written, ignored: declared.Options.IgnoreChanges,
 		PlaceKnown: !slices.ContainsFunc(decl.Properties, func(p resource.Property) bool {
 			return p.Has(resource.Placing) && !resource.IsKnown(written[p.Name])
 		}),
