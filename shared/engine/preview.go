@@ -1,13 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/specdrop/specdrop/shared/engine/internal/guard"
 	"github.com/specdrop/specdrop/shared/engine/internal/lifecycle"
 	"github.com/specdrop/specdrop/shared/engine/internal/source"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
+	"github.com/specdrop/specdrop/shared/layout"
+	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
@@ -25,27 +29,75 @@ type Preview struct {
 // has from `set` and its look-ups. It takes no lease, writes nothing to any cloud, and changes no spec.
 // Its answer is the same whatever the value of any secret.
 func (e *Engine) Preview(ctx context.Context, name string, input spec.Input) (Preview, error) {
-	ctx, cancel := context.WithTimeout(ctx, turnLength)
-	defer cancel()
-	deadline, _ := ctx.Deadline()
 	stored, err := e.store.Load(ctx, name)
 	if err != nil {
 		return Preview{}, err
 	}
+	return e.previewOf(ctx, subject{stored: stored}, &input)
+}
+
+// subject is the stored spec that a preview starts from.
+type subject struct {
+	stored *state.Spec
+	// movedFrom is the name that it has until a move is made.
+	movedFrom string
+}
+
+// subjectOf gives the named spec or, if the draft or the bucket asks for a move to that name, the spec that would then have it.
+func (e *Engine) subjectOf(ctx context.Context, name string, draft Draft) (subject, error) {
+	stored, err := e.store.Load(ctx, name)
+	if err != nil || !stored.Head.Vacant() || draft.Removes(layout.SpecKey(name)) {
+		return subject{stored: stored}, err
+	}
+	note, err := layout.ReadMove(ctx, draft.Over(e.Platform.Bucket), name)
+	if err != nil || note.To != name || note.ID == stored.Head.Move.ID {
+		return subject{stored: stored}, err
+	}
+	if obstacle, err := e.scopeObstacle(ctx, note); err != nil || obstacle != "" {
+		return subject{}, cmp.Or(err, fmt.Errorf("%q cannot move here: a spec stays in its scope", note.From))
+	}
+	old, err := e.store.Load(ctx, note.From)
+	if err != nil || !old.Head.Movable() {
+		return subject{stored, note.From}, err
+	}
+	lifecycle.MoveHead(old, stored, note)
+	old.Name, old.Head = name, stored.Head // It has the records, and nothing of it is saved.
+	return subject{old, note.From}, nil
+}
+
+// currentInput is the subject's upload, which a move may or may not have renamed yet.
+func (s subject) currentInput(ctx context.Context, bucket platform.Bucket) (spec.Input, error) {
+	if s.movedFrom != "" {
+		if input, err := source.CurrentInput(ctx, bucket, s.movedFrom); err != nil || input.Spec.Text != nil {
+			return input, err
+		}
+	}
+	return source.CurrentInput(ctx, bucket, s.stored.Name)
+}
+
+// previewOf plans the deletion of the spec if there is no input.
+func (e *Engine) previewOf(ctx context.Context, of subject, input *spec.Input) (Preview, error) {
+	ctx, cancel := context.WithTimeout(ctx, turnLength)
+	defer cancel()
+	deadline, _ := ctx.Deadline()
+	stored := of.stored
 	v, err := e.openView(ctx, stored, timing.NewBudget(deadline), true)
 	if err != nil {
 		return Preview{}, err
 	}
 	v.snapshots.Blindfold()
-	current, err := source.CurrentInput(ctx, e.Platform.Bucket, name)
+	if input == nil {
+		return v.previewDeletion(ctx)
+	}
+	current, err := of.currentInput(ctx, e.Platform.Bucket)
 	if err != nil {
 		return Preview{}, err
 	}
 	lookUp := v.snapshots.LookUp(ctx, map[string]state.LookedUp{})
-	for _, in := range []*spec.Input{&input, &current} {
+	for _, in := range []*spec.Input{input, &current} {
 		in.Catalog, in.Set, in.LookUp = v.client.Kinds, stored.Head.Values, lookUp
 	}
-	s, err := spec.ReadPreview(input, current)
+	s, err := spec.ReadPreview(*input, current)
 	if err != nil {
 		return Preview{}, err
 	}
@@ -60,6 +112,31 @@ func (v view) preview(ctx context.Context, s *spec.Spec, fallbacks []string) (Pr
 	}
 	revision := &state.Revision{Snapshot: "preview", Fallbacks: fallbacks}
 	v.snapshots.Keep(revision.Snapshot, s)
+	if newest := head.Newest(); newest != nil && newest == head.InForce && newest.Snapshot == address {
+		head.Move.InferredFrom = "" // What is in force already makes no revision.
+	}
+	preview, err := v.previewRevision(ctx, revision, s)
+	if err != nil {
+		return Preview{}, err
+	}
+	preview.Warnings = append(preview.Warnings, hiddenEdits(head, s)...)
+	if failed := lifecycle.FailedAs(head, address); failed != "" && !s.HasInlineSecrets() {
+		preview.Waits = append(preview.Waits, failed)
+	}
+	return preview, nil
+}
+
+func (v view) previewDeletion(ctx context.Context) (Preview, error) {
+	revision := &state.Revision{}
+	nothing, err := v.snapshots.Of(ctx, revision)
+	if err != nil {
+		return Preview{}, err
+	}
+	return v.previewRevision(ctx, revision, nothing)
+}
+
+func (v view) previewRevision(ctx context.Context, revision *state.Revision, s *spec.Spec) (Preview, error) {
+	head := &v.stored.Head
 	lifecycle.ForgetBuilds(head) // Those that are stored may be secret, and a guess could match one.
 	if err := v.planner.CompareWithInForce(ctx); err != nil {
 		return Preview{}, err
@@ -77,9 +154,6 @@ func (v view) preview(ctx context.Context, s *spec.Spec, fallbacks []string) (Pr
 	preview := Preview{Plan: plan.Plan, NeedsApproval: len(guard.Lacking(revision, plan.Permits)) > 0}
 	for _, decision := range plan.Owners {
 		preview.Waits = append(preview.Waits, decision.OwnedBy())
-	}
-	if failed := lifecycle.FailedAs(head, address); failed != "" && !s.HasInlineSecrets() {
-		preview.Waits = append(preview.Waits, failed)
 	}
 	if hold := guard.Hold(head, revision, &timing.Requeue{}); hold != nil {
 		preview.Waits = append(preview.Waits, hold.Message)

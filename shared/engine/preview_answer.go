@@ -34,6 +34,8 @@ type Answer struct {
 	status.Condition
 	Source status.Source        `json:"source"`
 	Errors []status.SourceError `json:"errors,omitempty"`
+	// MovedFrom is set if the plan is that of another spec, once it has moved to this name.
+	MovedFrom string `json:"movedFrom,omitempty"`
 	Preview
 }
 
@@ -73,7 +75,7 @@ func (e *Engine) answerPreview(ctx context.Context, up wake.Up) error {
 }
 
 func (e *Engine) answerTo(ctx context.Context, preview layout.Preview, body []byte) Answer {
-	draft := Draft{layout.SpecKey(preview.Spec): body}
+	draft := Draft{layout.SpecKey(preview.Spec): append([]byte{}, body...)} // An empty file is not an absent one.
 	if preview.Draft != "" {
 		var err error
 		if draft, err = source.DecodeDraft(preview.Spec, body); err != nil {
@@ -92,27 +94,38 @@ func (e *Engine) answerTo(ctx context.Context, preview layout.Preview, body []by
 
 // Answer plans a draft as the named spec. Values and files that the draft lacks come from the bucket.
 func (e *Engine) Answer(ctx context.Context, name string, draft Draft) Answer {
+	var of subject
 	var preview Preview
 	// A panic's text is for the log alone, as nothing has taken secrets out of it.
 	failure := errors.New("internal error: see the worker's log")
 	if err := cloud.Contain(ctx, func(ctx context.Context) error {
-		preview, failure = e.previewDraft(ctx, name, draft)
+		var err error
+		if of, err = e.subjectOf(ctx, name, draft); err == nil {
+			preview, err = e.previewDraft(ctx, of, draft)
+		}
+		failure = err
 		return nil
 	}); err != nil {
 		e.Log.ErrorContext(ctx, "a preview failed", "spec", name, "error", err)
 	}
+	answer := Answer{Format: status.Format, Spec: name, Condition: status.Condition{Phase: Planned, Message: "a preview, which is never applied"}, Preview: preview}
 	if failure != nil {
-		return unplanned(name, failure)
+		answer = unplanned(name, failure)
 	}
-	return Answer{Format: status.Format, Spec: name, Condition: status.Condition{Phase: Planned, Message: "a preview, which is never applied"}, Preview: preview}
+	answer.MovedFrom = of.movedFrom
+	return answer
 }
 
-func (e *Engine) previewDraft(ctx context.Context, name string, draft Draft) (Preview, error) {
+func (e *Engine) previewDraft(ctx context.Context, of subject, draft Draft) (Preview, error) {
+	name := of.stored.Name
+	if draft.Removes(layout.SpecKey(name)) {
+		return e.previewOf(ctx, of, nil)
+	}
 	input, err := source.DraftInput(ctx, e.Platform.Bucket, name, draft)
 	if err != nil {
 		return Preview{}, err
 	}
-	return e.Preview(ctx, name, input)
+	return e.previewOf(ctx, of, &input)
 }
 
 func unplanned(name string, why error) Answer {

@@ -23,7 +23,7 @@ type Push struct {
 	Open bool   `json:"open,omitempty"`
 	// SpecWas is the version that the spec had when the push began.
 	SpecWas string `json:"specWas,omitempty"`
-	// Changes holds, by key, the SHA-256 of what the push uploads.
+	// Changes holds, by key, the SHA-256 of what the push uploads, or nothing for what it removes.
 	Changes map[string]string `json:"changes,omitempty"`
 	// Torn says that the push before this one did not finish.
 	Torn bool `json:"torn,omitempty"`
@@ -86,7 +86,7 @@ func (p Push) Awaited(spec platform.Object, read map[string]string) (key string,
 	arrived := p.Torn
 	for changed, want := range p.Changes {
 		switch got, wasRead := read[changed]; {
-		case got == want:
+		case wasRead && got == want:
 			arrived = true
 		case wasRead && (key == "" || changed < key):
 			key = changed

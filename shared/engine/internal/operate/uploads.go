@@ -42,12 +42,16 @@ func (u Uploads) read(ctx context.Context, cause string) error {
 		}
 		return nil
 	}
-	upload, err := u.Source.Read(ctx, u.Head.Values)
+	upload, move, err := u.readWithMove(ctx, u.Head.Values)
 	if err != nil || u.mustWait(upload) {
 		if upload.Unreadable != nil && !u.Head.Seen() { // There may be no such spec.
 			return upload.Unreadable
 		}
 		return err
+	}
+	if move != nil {
+		u.holdForMove(upload.Source, *move)
+		return nil
 	}
 	if u.Head.Rebase != nil {
 		if waits, err := u.rebase(ctx, upload); err != nil || waits {
@@ -116,6 +120,7 @@ func (u Uploads) propose(ctx context.Context, upload source.Upload, values state
 		return err
 	}
 	u.Revisions.KeepInputs(values, upload.LookUps)
+	u.Revisions.NoteOverridden(upload.Spec.Overridden)
 	u.Revisions.Propose(lifecycle.Content{
 		Source: upload.Source, Snapshot: address, Cause: cause, Push: upload.Push,
 		ValueFiles: upload.Spec.ValueFiles, Fallbacks: source.Fallbacks(u.Head.ValueFiles, upload.Spec, values),
@@ -137,12 +142,14 @@ func (u Uploads) Set(ctx context.Context, c state.PendingCommand) (*state.Revisi
 			values[key], added = value, append(added, key)
 		}
 	}
-	upload, err := u.Source.Read(ctx, values)
+	upload, move, err := u.readWithMove(ctx, values)
 	switch {
 	case err != nil:
 		return nil, err
 	case u.mustWait(upload):
 		return nil, errNotNow
+	case move != nil:
+		return nil, refusal("the spec is being moved from %q to %q", move.From, move.To)
 	case upload.Unusable != nil && len(added) == 0 && u.Head.Unusable != nil:
 		u.Revisions.KeepInputs(values, u.Head.LookUps) // Removing a value may be one step towards a valid spec.
 		return nil, nil

@@ -72,6 +72,7 @@ func (p *Planner) Plan(ctx context.Context, s *spec.Spec, deletesSpec bool) (*Pl
 		entry := Entry{d, decision}.amongOthers(expected, declaredBy)
 		if plan.add(entry) {
 			expected[key] = entry.expectation()
+			plan.Warnings = append(plan.Warnings, entry.alarmWarnings(p.client.Kinds)...)
 		}
 		if entry.Action == Evict {
 			inv.evicted[d.Address()] = true
@@ -82,6 +83,9 @@ func (p *Planner) Plan(ctx context.Context, s *spec.Spec, deletesSpec bool) (*Pl
 		plan.Refusals = []error{closed}
 	}
 	plan.addPolicy(p.stored.Head.Guards, guard.Of(s), deletesSpec)
+	if head := &p.stored.Head; head.MoveInDoubt() && len(plan.Changes) > 0 && !deletesSpec {
+		plan.Demand(toChangeWhileMoving(head.Move))
+	}
 	p.snapshots.RedactPlan(&plan.Plan)
 	return plan, nil
 }
@@ -218,6 +222,12 @@ func whyObsolete(r *state.Record) string {
 func (p *Plan) Demand(permit guard.Permit) {
 	p.Permits = append(p.Permits, permit)
 	p.Warnings = append(p.Warnings, permit.Why)
+}
+
+// toChangeWhileMoving keeps one service's fleet from being turned into another's, only because their files look alike.
+func toChangeWhileMoving(move state.Move) guard.Permit {
+	why := fmt.Sprintf("it is taken for %q under a new name, and changes what that made: approve only if the two are one spec", move.InferredFrom)
+	return guard.Permit{Token: "move " + move.ID, Why: why, Always: true}
 }
 
 // addPolicy adds what the guards ask for. before is nil if no revision is in force.

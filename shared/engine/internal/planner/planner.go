@@ -87,6 +87,7 @@ func (p *Planner) Resolve(ctx context.Context, s *spec.Spec, key string, lookup 
 			return p.Has(resource.Placing) && !resource.IsKnown(written[p.Name])
 		}),
 	}
+	d.Options.Alarms = p.existingAlarms(s, d.Options.Alarms)
 	if p.preview {
 		d.veil = &veil{lookup: lookup, applied: p.applied, covers: map[*state.Record]cover{}}
 	}
@@ -99,7 +100,7 @@ func (p *Planner) Resolve(ctx context.Context, s *spec.Spec, key string, lookup 
 		return nil, resource.Postpone(err, 0)
 	}
 	if derivesName {
-		d.derivedName = decl.DeriveName(p.stored.Name, cmp.Or(declared.Name, key), p.snapshots.HashSecrets(written, keyed))
+		d.derivedName = decl.DeriveName(p.stored.NameSeed(), cmp.Or(declared.Name, key), p.snapshots.HashSecrets(written, keyed))
 	}
 	if d.PlaceKnown {
 		d.Place, err = p.client.Locate(ctx, kind, s.Config, written)

@@ -18,8 +18,17 @@ const (
 )
 
 // Draft holds, by key, a spec and the values and files that stand in for the bucket's.
-// A key that the spec would not read has no effect.
+// A key that the spec would not read has no effect. Nil content stands for an object that is absent.
 type Draft map[string][]byte
+
+// Removes reports whether the draft has the key as absent.
+func (d Draft) Removes(key string) bool {
+	content, listed := d[key]
+	return listed && content == nil
+}
+
+// Over gives the bucket as it would read, had the draft been uploaded.
+func (d Draft) Over(bucket platform.Bucket) platform.Bucket { return draftBucket{bucket, d} }
 
 type encodedDraft struct {
 	Format  int   `json:"format"`
@@ -75,6 +84,8 @@ func (b draftBucket) Get(ctx context.Context, key string, maxBytes int64) (platf
 	switch {
 	case !ok:
 		return b.Bucket.Get(ctx, key, maxBytes)
+	case body == nil:
+		return platform.Object{}, platform.ErrNotFound
 	case int64(len(body)) > maxBytes:
 		return platform.Object{}, platform.ObjectTooLarge(key, maxBytes)
 	}
