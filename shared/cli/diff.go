@@ -25,7 +25,7 @@ var changeMarks = map[status.Action]changeMark{
 
 // renderPlan shows each change, then the warnings, then a line that sums it up.
 func (a *app) renderPlan(plan status.Plan) {
-	a.renderChanges(plan.Changes)
+	printChanges(a.out, plan.Changes)
 	printWarnings(a.out, plan.Warnings)
 	a.out.print(paint(color.Bold, "%s", sumUp(plan.Changes)))
 }
@@ -36,7 +36,7 @@ func printWarnings(out *printer, warnings []string) {
 	}
 }
 
-func (a *app) renderChanges(changes []status.Change) {
+func printChanges(out *printer, changes []status.Change) {
 	for _, c := range changes {
 		mark := changeMarks[c.Action]
 		line := paint(mark.colour, "  %s %s", cmp.Or(mark.sign, "?"), c.Action)
@@ -52,10 +52,10 @@ func (a *app) renderChanges(changes []status.Change) {
 		if c.Reason != "" {
 			line = append(line, unstyled(": "+c.Reason)...)
 		}
-		a.out.print(line)
+		out.print(line)
 		for _, p := range c.Properties {
 			for _, row := range propertyDiff(p) {
-				a.out.print(spaces(6), row)
+				out.print(spaces(6), row)
 			}
 		}
 	}
@@ -65,6 +65,11 @@ func sumUp(changes []status.Change) string {
 	if len(changes) == 0 {
 		return "No changes."
 	}
+	return "In all: " + tally(changes) + "."
+}
+
+// tally counts changes by their action.
+func tally(changes []status.Change) string {
 	order := []status.Action{status.Create, status.Update, status.Replace, status.Delete}
 	totals := map[status.Action]int{}
 	for _, c := range changes {
@@ -80,5 +85,5 @@ func sumUp(changes []status.Change) string {
 			delete(totals, action)
 		}
 	}
-	return "In all: " + strings.Join(parts, ", ") + "."
+	return strings.Join(parts, ", ")
 }

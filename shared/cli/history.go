@@ -69,7 +69,7 @@ func (a *app) printHistory(name string, events []status.Event, full bool) {
 			a.out.printf("  from version %s", event.Source.VersionID)
 			shown = event.Source
 		}
-		a.renderChanges(event.Changes)
+		printChanges(a.out, event.Changes)
 	}
 }
 

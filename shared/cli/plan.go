@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"maps"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,38 +11,84 @@ import (
 	"github.com/specdrop/specdrop/shared/layout"
 )
 
-func (a *app) planCommand() *cobra.Command {
-	var as string
+// The formats of a plan.
+const (
+	formatText     = "text"
+	formatMarkdown = "markdown"
+	formatJSON     = "json"
+)
+
+func newPlanCommand(a *app) *cobra.Command {
+	var o shipOptions
+	var format string
 	var asJSON bool
-	var timeout time.Duration
+	formats := []string{formatText, formatMarkdown, formatJSON}
 	cmd := &cobra.Command{
-		Use:   "plan FILE",
-		Short: "Show what pushing a spec would do, and change nothing",
-		Long: "Show what pushing a spec would do, and change nothing.\n\n" +
-			"Local values and files count where there are any, and else the bucket's. On a deployed\n" +
+		Use:   "plan PATH",
+		Short: "Show what pushing a spec or a folder would do, and change nothing",
+		Long: "Show what pushing a spec or a folder would do, and change nothing.\n\n" +
+			"Local values, libraries and files count where there are any, and else the bucket's. On a deployed\n" +
 			"stack the worker makes the plan, so the command needs no credentials for any fleet.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withSource(cmd.Context(), args[0], as, func(s *site, src *source) error {
-				if src.name == "" {
-					return usageError("plan takes one spec, and %s is a folder", args[0])
-				}
-				return within(cmd.Context(), timeout, "there is no plan yet", func(ctx context.Context) error { return a.plan(ctx, s, src, asJSON) })
+			if !slices.Contains(formats, format) || asJSON && format == formatMarkdown {
+				return usageError("--format takes text, markdown or json, and --json is the last of those")
+			}
+			if asJSON {
+				format = formatJSON
+			}
+			return within(cmd.Context(), o.timeout, "there is no plan yet", func(ctx context.Context) error {
+				return a.withShipment(ctx, args[0], o, func(sh *shipment) error { return sh.plan(ctx, format) })
 			})
 		},
 	}
-	cmd.Flags().StringVar(&as, "as", "", "plan it as this `spec` (default: its path below a specs folder, or its file name)")
+	cmd.Flags().StringVar(&o.as, "as", "", "plan one file as this `spec` (default: its path below a specs folder, or its file name)")
+	cmd.Flags().StringVar(&format, "format", formatText, "print it as text, as json, or as markdown for a pull request's comment")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan, or the errors, as JSON")
-	cmd.Flags().DurationVar(&timeout, "timeout", 5*time.Minute, "how long to wait for the plan")
+	cmd.Flags().DurationVar(&o.timeout, "timeout", 5*time.Minute, "how long to wait for the plan")
+	o.addFolderFlags(cmd)
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 	return cmd
 }
 
-func (a *app) plan(ctx context.Context, s *site, src *source, asJSON bool) error {
-	r, err := s.readLocal(ctx, src, src.name)
+func (sh *shipment) plan(ctx context.Context, format string) error {
+	if sh.src.name != "" && len(sh.specs) == 0 {
+		return usageError("%s is a library, and has no plan of its own: plan the folder with its users", sh.src.name)
+	}
+	if sh.src.name != "" && format != formatMarkdown {
+		return sh.planFile(ctx, format == formatJSON)
+	}
+	report, err := sh.planAll(ctx)
 	if err != nil {
 		return err
 	}
-	answer, err := a.ask(ctx, s, src.name, src.draftFor(src.name, r))
+	switch out := sh.app.out; format {
+	case formatMarkdown:
+		out.lines(report.markdown())
+	case formatJSON:
+		err = printJSON(out, report)
+	default:
+		report.print(out)
+	}
+	faults := report.faults()
+	newFaultPrinter(sh.app.err).print(faults...)
+	if err == nil && len(faults) > 0 {
+		return exitWith(exitFailed)
+	}
+	return err
+}
+
+func (sh *shipment) planFile(ctx context.Context, asJSON bool) error {
+	a, name := sh.app, sh.src.name
+	answer, err := sh.preview(ctx, name)
+	if err == nil && answer.Phase == engine.Planned {
+		var files parcel
+		var unused []string
+		if files, _, err = sh.withFilesRead(ctx); err == nil {
+			unused, err = sh.unusedValues(ctx, files)
+		}
+		answer.Warnings = append(answer.Warnings, unused...)
+	}
 	if err == nil && asJSON {
 		err = printJSON(a.out, answer)
 	}
@@ -50,39 +96,21 @@ func (a *app) plan(ctx context.Context, s *site, src *source, asJSON bool) error
 	case err != nil:
 		return err
 	case answer.Phase != engine.Planned:
-		a.printFaults(src.shown(layout.SpecKey(src.name)), src.localized(faultsIn(answer)))
+		newFaultPrinter(a.err).print(sh.src.faultLines(layout.SpecKey(name), faultsIn(answer))...)
 		return exitWith(exitFailed)
 	case !asJSON:
-		a.printPreview(src.name, answer.Preview)
+		a.out.printf("%s: %s", name, count(len(answer.Changes), "change"))
+		a.renderPlan(answer.Plan)
+		printWaits(a.out, "", answer.Preview)
 	}
 	return nil
 }
 
-// draftFor adds the other files beside the spec while they fit, if values that only the worker has may name them.
-func (src *source) draftFor(name string, r reading) engine.Draft {
-	if !r.partial {
-		return r.draft
-	}
-	draft, room := maps.Clone(r.draft), engine.MaxDraftBytes/2
-	for _, content := range draft {
-		room -= len(content)
-	}
-	keys, _ := src.walk(layout.FileKey(name, "files/")) // What cannot be read cannot be pushed either.
-	for _, key := range keys {
-		if content, err := src.read(key); err == nil && draft[key] == nil && len(content) <= room {
-			draft[key], room = content, room-len(content)
-		}
-	}
-	return draft
-}
-
-func (a *app) printPreview(name string, preview engine.Preview) {
-	a.out.printf("%s: %s", name, count(len(preview.Changes), "change"))
-	a.renderPlan(preview.Plan)
+func printWaits(out *printer, indent string, preview engine.Preview) {
 	for _, wait := range preview.Waits {
-		a.out.printf("It would wait: %s.", wait)
+		out.printf("%sIt would wait: %s.", indent, wait)
 	}
 	if preview.NeedsApproval {
-		a.out.printf("It would wait for approval.")
+		out.printf("%sIt would wait for approval.", indent)
 	}
 }

@@ -40,7 +40,7 @@ func TestPlanTakesLocalValuesAndFilesWhereThereAreAnyAndElseTheBuckets(t *testin
 		r := f.run("plan", file, "--json").exits(1).complains(values + ":1:7: ")
 		answer := decode[engine.Answer](r)
 		r.require(answer.Phase == status.Invalid && answer.Errors[0].File == "shop/_values.yaml", "an error in", "shop/_values.yaml")
-		f.run("plan", repo.dir).exits(2).complains("is a folder")
+		f.run("plan", repo.dir).exits(1).complains(values + ":1:7: ")
 	})
 }
 

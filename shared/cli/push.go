@@ -12,9 +12,8 @@ import (
 )
 
 type pushOptions struct {
-	as           string
+	shipOptions
 	wait, asJSON bool
-	timeout      time.Duration
 }
 
 // pushReport is what --json prints.
@@ -25,7 +24,17 @@ type pushReport struct {
 	Unchanged []string      `json:"unchanged"`
 	Specs     []*pushedSpec `json:"specs"`
 	// Affected are the bucket's other specs that may read what was uploaded.
-	Affected []string `json:"affected"`
+	Affected []string    `json:"affected"`
+	Moved    []movedSpec `json:"moved"`
+	// Removed are the keys that --prune took from the bucket, and Pruned the specs among them. Without it, they are LeftBehind.
+	Removed    []string       `json:"removed"`
+	Pruned     []*removedSpec `json:"pruned"`
+	LeftBehind []string       `json:"leftBehind"`
+}
+
+type movedSpec struct {
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // pushedSpec has a revision and a phase only after --wait.
@@ -41,54 +50,62 @@ type pushedSpec struct {
 	before *status.Status
 }
 
-func (a *app) pushCommand() *cobra.Command {
+func newPushCommand(a *app) *cobra.Command {
 	var o pushOptions
 	cmd := &cobra.Command{
 		Use:   "push PATH",
 		Short: "Upload a spec or a folder, with values and files, as one revision of each spec",
 		Long: "Upload a spec or a folder, with values and files, as one revision of each spec.\n\n" +
-			"If anything is invalid, nothing is uploaded. What is unchanged is skipped, and nothing\nis ever deleted.",
+			"If anything is invalid, nothing is uploaded. What is unchanged is skipped. A spec that has a\n" +
+			"new name in the folder moves, with all that it owns. Nothing else is removed without --prune,\n" +
+			"and what a pruned spec owns is deleted only once that is approved.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withSource(cmd.Context(), args[0], o.as, func(s *site, src *source) error { return a.push(cmd.Context(), s, src, o) })
+			return a.withShipment(cmd.Context(), args[0], o.shipOptions, func(sh *shipment) error { return sh.push(cmd.Context(), o) })
 		},
 	}
 	cmd.Flags().StringVar(&o.as, "as", "", "push one file as this `spec` (default: its path below a specs folder, or its file name)")
 	cmd.Flags().BoolVar(&o.wait, "wait", false, "follow the upload until each spec that it changes is at rest")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", time.Hour, "how long to wait")
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print the outcome as JSON, and progress on standard error")
+	o.addFolderFlags(cmd)
 	return cmd
 }
 
-func (a *app) push(ctx context.Context, s *site, src *source, o pushOptions) error {
-	teller := a
-	if o.asJSON {
-		teller = new(*a)
-		teller.out = a.err
-	}
-	parcel, err := a.pack(ctx, s, src, o.timeout)
+func (sh *shipment) push(ctx context.Context, o pushOptions) error {
+	s, teller := sh.site, sh.app.teller(o.asJSON)
+	parcel, err := sh.pack(ctx)
 	if err != nil {
 		return err
 	}
 	before := map[string]*status.Status{}
-	if o.wait && src.folder != "" { // A spec that is pushed by itself is always judged.
+	if o.wait && sh.src.folder != "" { // A spec that is pushed by itself is always judged.
 		before = s.statusesOfSameText(ctx, parcel)
+	}
+	pruned, err := sh.clear(ctx)
+	if err != nil {
+		return err
 	}
 	report, err := s.deliver(ctx, parcel, o.wait)
 	if err != nil {
 		return err
 	}
+	sh.addRemovals(&report, pruned)
 	for _, pushed := range report.Specs {
 		pushed.before = before[pushed.Spec]
 	}
 	teller.printPushed(report)
 	if o.wait {
 		err = within(ctx, o.timeout, "not every spec is at rest; the upload stands", func(ctx context.Context) error {
-			return teller.followPushed(ctx, s, report.Specs)
+			err := teller.followPushed(ctx, s, report.Specs)
+			for i := 0; i < len(report.Pruned) && err == nil; i++ {
+				err = report.Pruned[i].follow(ctx, teller, s)
+			}
+			return err
 		})
 	}
 	if o.asJSON {
-		err = errors.Join(err, printJSON(a.out, report))
+		err = errors.Join(err, printJSON(sh.app.out, report))
 	}
 	code := exitFine
 	for _, pushed := range report.Specs {
@@ -96,13 +113,36 @@ func (a *app) push(ctx context.Context, s *site, src *source, o pushOptions) err
 			code = worse(code, exitFor(pushed.Phase))
 		}
 	}
+	for _, removed := range report.Pruned {
+		code = worse(code, removed.exit())
+	}
 	return cmp.Or(err, exitWith(code))
+}
+
+func (sh *shipment) addRemovals(report *pushReport, pruned []string) {
+	report.Moved, report.Pruned = []movedSpec{}, []*removedSpec{}
+	for _, m := range sh.moves {
+		report.Moved = append(report.Moved, movedSpec{m.From, m.To})
+	}
+	for _, name := range pruned {
+		report.Pruned = append(report.Pruned, &removedSpec{Spec: name})
+	}
+	if report.Removed, report.LeftBehind = []string{}, sh.lackingKeys(); sh.prune {
+		report.Removed, report.LeftBehind = report.LeftBehind, report.Removed
+	}
 }
 
 func (a *app) printPushed(report pushReport) {
 	for _, key := range report.Uploaded {
 		a.out.printf("uploaded %s", key)
 	}
+	for _, moved := range report.Moved {
+		a.out.printf("moved %s to %s", moved.From, moved.To)
+	}
+	for _, key := range report.Removed {
+		a.out.printf("removed %s", key)
+	}
+	printLeftBehind(a.out, report.LeftBehind)
 	for _, pushed := range report.Specs {
 		if pushed.Condition != nil {
 			a.out.printf("%s is left to another push, which began while this one ran", pushed.Spec)
@@ -112,6 +152,9 @@ func (a *app) printPushed(report pushReport) {
 		a.out.printf("%s is not in this push, but may read what it changes", name)
 	}
 	a.out.printf("Pushed %s: %s uploaded, %d unchanged.", count(len(report.Specs), "spec"), count(len(report.Uploaded), "file"), len(report.Unchanged))
+	if len(report.Pruned) > 0 {
+		a.out.printf("What the removed specs own is deleted once that is approved.")
+	}
 	if len(report.Uploaded) == 0 {
 		a.out.printf("The push's id is %s.", report.ID)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -28,6 +29,9 @@ type delivery struct {
 	// changed are the parcel's keys that differ from the bucket's.
 	changed []string
 	targets []*target
+	// libraries are the changed keys that any spec in users may read.
+	libraries []string
+	users     map[string]bool
 }
 
 // target is a spec that is in the parcel, or that may read a change.
@@ -54,18 +58,24 @@ func (s *site) deliver(ctx context.Context, p parcel, followed bool) (pushReport
 		return pushReport{}, err
 	}
 	read := slices.DeleteFunc(slices.Clone(d.changed), func(key string) bool {
-		_, isSpec := layout.SpecName(key)
-		return isSpec
+		_, named := layout.SpecName(key)
+		return named && !isLibrary(key, p[key])
 	})
 	err := inParallel(ctx, d.targets, d.begin)
 	if err == nil {
 		err = inParallel(ctx, read, func(ctx context.Context, key string) error {
+			if p[key] == nil {
+				return d.bucket.Delete(ctx, key)
+			}
 			_, err := d.bucket.Put(ctx, key, p[key])
 			return err
 		})
 	}
 	if err == nil {
 		err = inParallel(ctx, d.targets, d.finish)
+	}
+	if err == nil {
+		err = inParallel(ctx, specsAmong(d.libraries), d.wakeInFolder)
 	}
 	if err != nil {
 		return pushReport{}, fmt.Errorf("%w\nThe push did not finish. No spec is applied from a part of its files: push again", err)
@@ -77,7 +87,7 @@ func (d *delivery) compare(ctx context.Context) error {
 	var mu sync.Mutex
 	err := inParallel(ctx, d.parcel.keys(), func(ctx context.Context, key string) error {
 		object, err := d.bucket.Get(ctx, key, int64(len(d.parcel[key])))
-		if err == nil && bytes.Equal(object.Body, d.parcel[key]) {
+		if err == nil && d.parcel[key] != nil && bytes.Equal(object.Body, d.parcel[key]) {
 			return nil
 		}
 		mu.Lock()
@@ -114,8 +124,18 @@ func (d *delivery) findTargets(ctx context.Context, followed bool) error {
 			names, listed[readers] = append(names, affected...), true
 		}
 	}
+	if d.libraries = d.parcel.libraryKeys(d.changed); len(d.libraries) > 0 {
+		var err error
+		if d.users, err = d.libraryUsers(ctx, d.parcel); err != nil {
+			return err
+		}
+		names = slices.AppendSeq(names, maps.Keys(d.users))
+	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
+		if content, listed := d.parcel[layout.SpecKey(name)]; listed && isLibrary(layout.SpecKey(name), content) {
+			continue
+		}
 		if ignored, err := d.ignores(ctx, name); err != nil {
 			return err
 		} else if !ignored {
@@ -135,8 +155,10 @@ func (d *delivery) prepare(ctx context.Context, t *target, followed bool) (err e
 	}
 	own, changes := layout.SpecKey(t.name), map[string]string{}
 	for _, key := range d.changed {
-		if readers, ok := layout.ReadersOf(key); key == own || ok && readers.Include(own) {
-			changes[key] = platform.Address(d.parcel[key])
+		if readers, ok := layout.ReadersOf(key); key == own || ok && readers.Include(own) || d.users[t.name] && slices.Contains(d.libraries, key) {
+			if changes[key] = ""; d.parcel[key] != nil { // The worker has no digest of a missing file either.
+				changes[key] = platform.Address(d.parcel[key])
+			}
 		}
 	}
 	if t.pushed {
@@ -191,10 +213,10 @@ func (d *delivery) finish(ctx context.Context, t *target) (err error) {
 		}
 		err = layout.WritePush(ctx, d.bucket, t.name, t.note)
 	}
-	if err == nil && d.folder != nil { // A folder sends no events.
-		err = wake.Send(ctx, d.Platform.Queue, wake.Up{Spec: t.name}, 0)
+	if err != nil {
+		return err
 	}
-	return err
+	return d.wakeInFolder(ctx, t.name)
 }
 
 func (d *delivery) report() pushReport {
@@ -216,7 +238,7 @@ func (d *delivery) report() pushReport {
 	for _, key := range d.parcel.keys() {
 		if !slices.Contains(d.changed, key) {
 			report.Unchanged = append(report.Unchanged, key)
-		} else if !withheld[key] {
+		} else if !withheld[key] && d.parcel[key] != nil {
 			report.Uploaded = append(report.Uploaded, key)
 		}
 	}

@@ -3,114 +3,148 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
+	"sync"
 
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/status"
 )
 
-// parcel is what a push puts in the bucket: each file's content, by key.
+// parcel is what a push puts in the bucket: each file's content, by key. Nil content removes a file that specs read.
 type parcel map[string][]byte
 
 func (p parcel) keys() []string { return slices.Sorted(maps.Keys(p)) }
 
-func (p parcel) specs() (names []string) {
-	for _, key := range p.keys() {
-		if name, ok := layout.SpecName(key); ok {
-			names = append(names, name)
+// specs names the specs and pipelines, which get revisions. Libraries do not.
+func (p parcel) specs() []string {
+	return specsAmong(slices.DeleteFunc(p.keys(), func(key string) bool { return isLibrary(key, p[key]) }))
+}
+
+// faultPrinter prints each line once, as many specs may share one faulty values file.
+type faultPrinter struct {
+	out  *printer
+	told map[string]bool
+}
+
+func newFaultPrinter(out *printer) faultPrinter { return faultPrinter{out, map[string]bool{}} }
+
+func (f faultPrinter) print(lines ...string) {
+	for _, line := range lines {
+		if !f.told[line] {
+			f.told[line] = true
+			f.out.printf("%s", line)
 		}
 	}
-	return names
+}
+
+// faultLines gives each fault with the local path of its file.
+func (src *source) faultLines(key string, faults error) []string {
+	return faultLines(src.shown(key), src.localized(faults))
 }
 
 // pack gathers and checks what is to be pushed, and prints every fault before it fails.
-func (a *app) pack(ctx context.Context, s *site, src *source, timeout time.Duration) (parcel, error) {
-	p, err := a.gather(src)
+func (sh *shipment) pack(ctx context.Context) (parcel, error) {
+	var mu sync.Mutex
+	names, verdicts := sh.specs, map[string]error{}
+	err := inParallel(ctx, names, func(ctx context.Context, name string) error {
+		faults, err := sh.judge(ctx, name)
+		mu.Lock()
+		defer mu.Unlock()
+		verdicts[name] = faults
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	told := map[string]bool{} // Many specs may share one faulty values file.
-	tell := func(key string, faults error) {
-		for _, line := range faultLines(src.shown(key), src.localized(faults)) {
-			if !told[line] {
-				told[line] = true
-				a.err.printf("%s", line)
-			}
-		}
-	}
-	for _, name := range p.specs() {
-		r, err := a.judge(ctx, s, src, name, timeout)
+	warnings, faults := newFaultPrinter(sh.app.err), newFaultPrinter(sh.app.err)
+	for _, name := range names {
+		r, err := sh.read(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		for _, warning := range r.warnings {
-			a.err.printf("warning: %v", src.localized(spec.Errors{warning}))
+		for _, warning := range sh.warningsOf(r) {
+			warnings.print("warning: " + warning)
 		}
-		if r.faults != nil {
-			tell(layout.SpecKey(name), r.faults)
-		}
-		maps.Copy(p, r.draft)
-	}
-	for _, key := range p.keys() {
-		if faults := checkValues(key, p[key]); faults != nil {
-			tell(key, faults)
+		if verdicts[name] != nil {
+			faults.print(sh.src.faultLines(layout.SpecKey(name), verdicts[name])...)
 		}
 	}
-	if len(told) > 0 {
-		return nil, errors.New("nothing was uploaded")
-	}
-	return p, nil
-}
-
-func (a *app) gather(src *source) (parcel, error) {
-	if src.name != "" {
-		return parcel{layout.SpecKey(src.name): nil}, nil
-	}
-	keys, err := src.walk(src.folder)
+	p, shared, err := sh.withFilesRead(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if len(keys) == 0 {
-		return nil, fmt.Errorf("%s has no specs, values or files for %s", src.root.Name(), src.folder)
+	if faults.print(shared...); len(faults.told) > 0 {
+		return nil, errors.New("nothing was uploaded")
 	}
-	p := parcel{}
-	for _, key := range keys {
-		if p[key], err = src.read(key); err != nil {
-			return nil, err
-		}
-		if readers, ok := layout.ReadersOf(key); ok && !readers.Below && len(p[key]) > spec.MaxFileBytes {
-			a.err.printf("warning: %s is left out, as no spec can read it: %v", src.shown(key), spec.ErrFileTooLarge)
-			delete(p, key)
+	for key := range sh.lacking {
+		if _, isSpec := layout.SpecName(key); sh.prune && (!isSpec || sh.lackingLibraries[key]) {
+			p[key] = nil
 		}
 	}
 	return p, nil
 }
 
-// judge leaves the last word to the worker, if the spec may be at fault only for lack of what the command cannot see.
-func (a *app) judge(ctx context.Context, s *site, src *source, name string, timeout time.Duration) (reading, error) {
-	r, err := s.readLocal(ctx, src, name)
-	if err != nil || r.faults == nil || !r.partial {
-		return r, err
+func (sh *shipment) warningsOf(r *reading) (lines []string) {
+	if r.spec != nil && len(r.spec.Warnings) > 0 {
+		return sh.src.faultLines("", spec.Errors(r.spec.Warnings))
 	}
-	err = within(ctx, timeout, "the worker has not checked "+name+", and nothing was uploaded", func(ctx context.Context) error {
-		answer, err := a.ask(ctx, s, name, src.draftFor(name, r))
-		if r.faults = nil; answer.Phase == status.Invalid {
-			r.faults = faultsIn(answer)
+	return nil
+}
+
+// judge leaves the last word to the worker, if the spec moves, or may be at fault only for lack of what the command cannot see.
+func (sh *shipment) judge(ctx context.Context, name string) (faults, err error) {
+	r, err := sh.read(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	move, moves := sh.moveTo(name)
+	if !moves && (r.faults == nil || !sh.workerKnowsMore(ctx, name, r)) {
+		return r.faults, nil
+	}
+	err = within(ctx, sh.timeout, "the worker has not checked "+name+", and nothing was uploaded", func(ctx context.Context) error {
+		answer, err := sh.preview(ctx, name)
+		if answer.Phase == status.Invalid {
+			faults = faultsIn(answer)
+		} else if moves {
+			faults = sh.refuseMove(move, answer)
 		}
 		return err
 	})
-	return r, err
+	return faults, err
 }
 
-// checkValues reads a values file alone, for the sake of specs that are only in the bucket.
-func checkValues(key string, content []byte) error {
-	if readers, ok := layout.ReadersOf(key); !ok || !readers.Below {
-		return nil
+// withFilesRead gives the shipment's files, and the other local ones that its specs read. It also gives the faults that
+// are no one spec's: cycles, and what values files and libraries have by themselves, for the sake of specs that are only in the bucket.
+func (sh *shipment) withFilesRead(ctx context.Context) (p parcel, faults []string, err error) {
+	p, specs := maps.Clone(sh.files), map[string]*spec.Spec{}
+	for _, name := range sh.specs {
+		r, err := sh.read(ctx, name)
+		if err != nil {
+			return nil, nil, err
+		}
+		maps.Copy(p, r.draft)
+		specs[name] = r.spec
 	}
-	return readValues(spec.Source{Name: strings.TrimPrefix(key, layout.Specs), Text: content})
+	for _, key := range p.keys() {
+		var fault error
+		switch file := (spec.Source{Name: strings.TrimPrefix(key, layout.Specs), Text: p[key]}); {
+		case file.Text == nil:
+		case isValuesKey(key):
+			fault = readValues(file)
+		case isLibrary(key, file.Text):
+			fault = spec.CheckLibrary(file, sh.Catalog)
+		}
+		if fault != nil {
+			faults = append(faults, sh.src.faultLines(key, fault)...)
+		}
+	}
+	return p, append(faults, referenceCycles(specs)...), nil
+}
+
+func isValuesKey(key string) bool {
+	readers, ok := layout.ReadersOf(key)
+	return ok && readers.Below
 }

@@ -26,6 +26,8 @@ type source struct {
 	reach string
 	// name is that of the one spec, and folder the key of the folder, that was asked for. One is empty.
 	name, folder string
+	// mirrors says that the root is a folder called specs, whose files keep their names.
+	mirrors bool
 }
 
 type mount struct{ key, path string }
@@ -44,7 +46,7 @@ func openSource(given, as, prefix string) (*source, error) {
 	dir, file := given, ""
 	if !info.IsDir() {
 		if dir, file = filepath.Dir(given), filepath.Base(given); file == layout.ValuesFile {
-			return nil, usageError("%s holds values, and is not a spec: push its folder, or plan a spec in it", given)
+			return nil, usageError("%s holds values, and is not a spec: push its folder, or plan that", given)
 		}
 	} else if as != "" {
 		return nil, usageError("--as names one spec, and %s is a folder", given)
@@ -60,7 +62,7 @@ func openSource(given, as, prefix string) (*source, error) {
 	if !inSpecs {
 		base += prefix
 	}
-	src := &source{reach: layout.Specs + prefix, mounts: []mount{{key: base}}}
+	src := &source{reach: layout.Specs + prefix, mounts: []mount{{key: base}}, mirrors: inSpecs && as == ""}
 	if file == "" {
 		if src.folder = base + below; strings.HasPrefix(src.reach, src.folder) {
 			src.folder = src.reach
@@ -165,6 +167,11 @@ func (src *source) localized(err error) error {
 		}
 	}
 	return faults
+}
+
+func (src *source) specsBelow(folder string) ([]string, error) {
+	keys, err := src.walk(folder)
+	return specsAmong(keys), err
 }
 
 // walk gives the keys of the specs, values and files below a folder's key. Hidden names count only among files.

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
@@ -11,6 +13,9 @@ import (
 
 // recentEvents is how far back the history is searched for an upload.
 const recentEvents = 100
+
+// referenceGrace is how long a spec may take to hear that another has the outputs which it waits for.
+const referenceGrace = 20 * time.Second
 
 func overtaken() *status.Condition {
 	return &status.Condition{Phase: status.Superseded, Message: "a newer upload took its place"}
@@ -28,7 +33,8 @@ func (s *site) statusesOfSameText(ctx context.Context, p parcel) map[string]*sta
 	return found
 }
 
-// followPushed notes in each spec where its own upload came to rest.
+// followPushed notes in each spec where its own upload came to rest. One that waits for a stack reference
+// goes after the others, as one of those may bring what it waits for.
 func (a *app) followPushed(ctx context.Context, s *site, specs []*pushedSpec) error {
 	for _, pushed := range specs {
 		if pushed.Condition != nil {
@@ -38,6 +44,44 @@ func (a *app) followPushed(ctx context.Context, s *site, specs []*pushedSpec) er
 			return err
 		}
 	}
+	for len(specs) > 0 {
+		free := slices.DeleteFunc(slices.Clone(specs), (*pushedSpec).awaitsReference)
+		if len(free) == 0 {
+			return followUploads(ctx, a, s, specs)
+		}
+		if err := followUploads(ctx, a, s, free); err != nil {
+			return err
+		}
+		specs = slices.DeleteFunc(slices.Clone(specs), func(p *pushedSpec) bool { return slices.Contains(free, p) })
+		if err := awaitReferences(ctx, a, s, specs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pushedSpec) awaitsReference() bool {
+	return p.Revision == 0 && p.Reason == status.ForReference
+}
+
+// awaitReferences gives specs the time to hear of new outputs. It ends once any of them has.
+func awaitReferences(ctx context.Context, a *app, s *site, specs []*pushedSpec) error {
+	if len(specs) == 0 {
+		return nil
+	}
+	end := time.Now().Add(referenceGrace)
+	return a.poll(ctx, s, specs[0].Spec, func() (bool, error) {
+		for _, pushed := range specs {
+			if _, err := s.findUpload(ctx, pushed); err != nil || !pushed.awaitsReference() {
+				return err == nil, err
+			}
+		}
+		return time.Now().After(end), nil
+	})
+}
+
+// followUploads takes specs whose uploads the worker has come to.
+func followUploads(ctx context.Context, a *app, s *site, specs []*pushedSpec) error {
 	for _, pushed := range specs {
 		if was := pushed.before; was != nil && was.Revision == pushed.Revision && (was.Revision != 0 || was.Condition == *pushed.Condition) {
 			pushed.Untouched = true
@@ -48,12 +92,16 @@ func (a *app) followPushed(ctx context.Context, s *site, specs []*pushedSpec) er
 			a.out.printf("%s: %s", pushed.Spec, standing(*pushed.Condition))
 			continue
 		}
+		var last status.Status
 		_, err := a.followRevision(ctx, s, pushed.Spec, func(current status.Status) (int, bool) {
-			pushed.Condition = new(aboutRevision(current, pushed.Revision).Condition)
+			last, pushed.Condition = current, new(aboutRevision(current, pushed.Revision).Condition)
 			return pushed.Revision, true
 		})
 		if err != nil {
 			return err
+		}
+		if last.Revision == pushed.Revision && waitsWithPlan(last) {
+			a.printNextStep(last)
 		}
 	}
 	return nil

@@ -79,6 +79,7 @@ func (a *app) run(ctx context.Context, s *site, once bool) error {
 		s.sandbox.OnCall(a.printWrite)
 	}
 	r := runner.New(s.Engine, a.logger())
+	r.BeforeWake = func(ctx context.Context, changed []string) error { return noteFolderMoves(ctx, a, s, changed) }
 	if !once {
 		a.out.printf("Watching %s. Press Ctrl-C to stop.", a.dir)
 		return r.Watch(ctx)

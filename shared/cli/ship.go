@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,92 +17,16 @@ import (
 )
 
 func (a *app) shipCommands() []*cobra.Command {
-	return []*cobra.Command{a.planCommand(), a.pushCommand()}
+	return []*cobra.Command{newPlanCommand(a), newPushCommand(a), newDestroyCommand(a)}
 }
 
-// withSource opens the site, and the file or folder at path, for the length of do.
-func (a *app) withSource(ctx context.Context, path, as string, do func(*site, *source) error) error {
-	if as != "" && !layout.IsSpecName(as) {
-		return notASpecName(as)
+// teller gives the app that prints progress: on standard error, while standard output is for JSON.
+func (a *app) teller(asJSON bool) *app {
+	teller := *a
+	if asJSON {
+		teller.out = a.err
 	}
-	if name, ok := strings.CutPrefix(as, layout.Specs); ok {
-		return usageError("--as takes the key after specs/: did you mean %q?", name)
-	}
-	return a.with(ctx, func(s *site) error {
-		src, err := openSource(path, as, s.prefix)
-		if err != nil {
-			return err
-		}
-		defer src.root.Close()
-		return do(s, src)
-	})
-}
-
-// reading is what the command can tell of a local spec without the worker.
-type reading struct {
-	// draft has the local files that the spec read.
-	draft    engine.Draft
-	faults   error
-	warnings []spec.Error
-	// partial says that the worker has values or files that the command cannot see.
-	partial bool
-}
-
-// readLocal reads a spec as it would be after a push: from local files where there are any, and else from the bucket.
-func (s *site) readLocal(ctx context.Context, src *source, name string) (reading, error) {
-	if err := s.refuseIgnored(ctx, name); err != nil {
-		return reading{}, err
-	}
-	text, err := src.read(layout.SpecKey(name))
-	if err != nil {
-		return reading{}, err
-	}
-	r := reading{draft: engine.Draft{layout.SpecKey(name): text}}
-	fetch := func(key string) ([]byte, error) {
-		content, err := src.read(key)
-		if err == nil {
-			r.draft[key] = content
-		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			return content, err
-		}
-		object, err := s.Platform.Bucket.Get(ctx, key, spec.MaxFileBytes)
-		if err != nil {
-			r.partial = r.partial || !errors.Is(err, platform.ErrNotFound)
-			return nil, fs.ErrNotExist
-		}
-		return object.Body, nil
-	}
-	input := spec.Input{
-		Spec: spec.Source{Name: name, Text: text}, Catalog: s.Catalog,
-		ReadFile: func(path string) ([]byte, error) { return fetch(layout.FileKey(name, path)) },
-	}
-	for _, key := range layout.ValuesKeys(name) {
-		if content, err := fetch(key); err == nil {
-			input.Values = append(input.Values, spec.Source{Name: strings.TrimPrefix(key, layout.Specs), Text: content})
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return reading{}, err
-		}
-	}
-	read, err := spec.Read(input)
-	switch {
-	case err == nil:
-		r.warnings = read.Warnings
-	case isFault(err):
-		r.faults = err
-	default:
-		return reading{}, err
-	}
-	if current, err := s.status(ctx, name); err == nil && len(current.Set) > 0 {
-		r.partial = true
-	}
-	return r, nil
-}
-
-func isFault(err error) bool {
-	_, invalid := errors.AsType[spec.Errors](err)
-	_, incomplete := errors.AsType[*spec.MissingFilesError](err)
-	return invalid || incomplete
+	return &teller
 }
 
 // ask has the worker plan a draft. In a folder, the command is its own worker.

@@ -80,15 +80,20 @@ func (f specFile) input() (spec.Input, error) {
 		return spec.Input{}, err
 	}
 	return spec.Input{
-		Spec: spec.Source{Name: f.path, Text: text}, Catalog: declarations(),
+		Name: f.name, Spec: spec.Source{Name: f.path, Text: text}, Catalog: declarations(),
 		ReadFile: func(path string) ([]byte, error) {
-			content, err := readAtMost(filepath.Join(filepath.Dir(f.path), filepath.FromSlash(path)), spec.MaxFileBytes+1)
-			if len(content) > spec.MaxFileBytes {
-				return nil, spec.ErrFileTooLarge
-			}
-			return content, err
+			return readBeside(filepath.Join(filepath.Dir(f.path), filepath.FromSlash(path)))
 		},
 	}, nil
+}
+
+// readBeside reads a file that a spec asks for.
+func readBeside(path string) ([]byte, error) {
+	content, err := readAtMost(path, spec.MaxFileBytes+1)
+	if len(content) > spec.MaxFileBytes {
+		return nil, spec.ErrFileTooLarge
+	}
+	return content, err
 }
 
 func readAtMost(path string, limit int64) ([]byte, error) {

@@ -28,6 +28,9 @@ const (
 )
 
 type Runner struct {
+	// BeforeWake, if set, is called before files wake their specs: with no keys at the start, and then with those that have changed.
+	BeforeWake func(ctx context.Context, changed []string) error
+
 	engine  *engine.Engine
 	upload  handler.Upload
 	worker  handler.Worker
@@ -114,6 +117,9 @@ func (r *Runner) drain(ctx context.Context, untilAtRest bool) error {
 // wakeAll includes the specs whose files went while nothing was watching.
 func (r *Runner) wakeAll(ctx context.Context) error {
 	keys, err := r.watcher.start(ctx)
+	if err == nil && r.BeforeWake != nil {
+		err = r.BeforeWake(ctx, nil)
+	}
 	if err != nil {
 		return err
 	}
@@ -135,6 +141,9 @@ func (r *Runner) wakeAll(ctx context.Context) error {
 
 func (r *Runner) wakeChanged(ctx context.Context) error {
 	keys, err := r.watcher.settled(ctx)
+	if err == nil && r.BeforeWake != nil && len(keys) > 0 {
+		err = r.BeforeWake(ctx, keys)
+	}
 	if err == nil {
 		_, err = r.upload.Changed(ctx, keys)
 	}
