@@ -32,9 +32,9 @@ type reconciler struct {
 
 // reconcile gives when the spec wants the next one.
 func (e *Engine) reconcile(ctx context.Context, t turn) (timing.Requeue, error) {
-	stored, err := t.lease.Load(ctx)
-	if err != nil {
-		return timing.Requeue{}, err
+	stored, later, err := e.loadMoved(ctx, t)
+	if stored == nil || err != nil {
+		return later, err
 	}
 	v, err := e.openView(ctx, stored, t.budget, false)
 	if err != nil {
