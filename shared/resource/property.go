@@ -73,6 +73,8 @@ const (
 	Filled
 	// Transient is a top-level list to which services add items that come and go, such as a fleet's instances. An import leaves it out.
 	Transient
+	// Blank is text for which a spec may write "" to mean that it is not set. The kind never sees that.
+	Blank
 )
 
 // Property declares one property, once. Build it with String, Int and the like,

@@ -194,7 +194,7 @@ func (e *evaluator) coerceBlock(v *value, declared []resource.Property, name *tr
 		case p == nil:
 			e.fail(f.at, "%s has no property %s%s", name, quoted(f.key), suggestProperty(f.key, declared))
 			continue
-		case f.value.kind == nullKind:
+		case f.value.kind == nullKind, p.Has(resource.Blank) && f.value.kind == textKind && f.value.text == "":
 			continue
 		case p.Retired != "":
 			e.fail(f.at, "%s is no longer available: %s", name.key(f.key), p.Retired)

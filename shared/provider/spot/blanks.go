@@ -2,7 +2,7 @@ package spot
 
 import (
 	"maps"
-	"slices"
+	"sync"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -14,15 +14,32 @@ var dropBlank = on(func(text string) any {
 	return text
 })
 
-// orBlank lets the empty text stand for "not set", as it does in Spot's own provider and its examples.
-// It is never sent. A property that has a codec already must drop it there.
-func orBlank(p resource.Property) resource.Property {
-	if choices := p.Enum; len(choices) > 0 {
-		p = p.OneOf(slices.Concat(choices, []string{""})...)
-		for _, choice := range choices {
-			p.Samples = append(p.Samples, choice)
+// declaredOnce builds a declaration on first use, as it never changes. Each of its optional choices
+// may be blank, which is how Spot's own provider and its examples write "not set".
+func declaredOnce(declare func() *resource.Declaration) func() *resource.Declaration {
+	return sync.OnceValue(func() *resource.Declaration {
+		d := declare()
+		allowBlankChoices(d.Properties)
+		return d
+	})
+}
+
+func allowBlankChoices(fields []resource.Property) {
+	for i := range fields {
+		p := &fields[i]
+		if len(p.Enum) > 0 && !p.Has(resource.Required) {
+			p.Traits |= resource.Blank
 		}
+		for p.Item != nil {
+			p = p.Item
+		}
+		allowBlankChoices(p.Fields)
 	}
+}
+
+// orBlank keeps the empty text from being sent or read back, also where stored properties hold it.
+// A property that has a codec already must drop it there.
+func orBlank(p resource.Property) resource.Property {
 	if p.Codec == nil {
 		p = p.Via(resource.Codec{ToAPI: dropBlank, FromAPI: dropBlank})
 	}

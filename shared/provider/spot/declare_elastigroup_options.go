@@ -34,7 +34,7 @@ func optIn(name, help string) resource.Property {
 
 // groupRollConfig is also the body of the call that starts a group roll.
 func groupRollConfig() resource.Property {
-	return resource.Object("rollConfig", "How the group rolls. An ECS cluster roll takes only the batch size and the two limits.",
+	return resource.Object("rollConfig", "How the group rolls. An ECS cluster roll takes only the batch size, batchMinHealthyPercentage and the two limits.",
 		batchSizePercentage().Is(resource.Required),
 		gracePeriod().Or(defaultGracePeriod),
 		healthCheckType("NONE"),

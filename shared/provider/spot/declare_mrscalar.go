@@ -179,7 +179,10 @@ func emrDisks(role string) resource.Property {
 			count("iops", "Provisioned I/O operations per second."),
 		),
 		resource.Int("volumesPerInstance", "How many of these each node gets.").AtLeast(1).Or(1),
-	)...).Obeying(needs{"io1": {"iops"}, "io2": {"iops"}}.by("volumeType"))).At("ebsConfiguration.ebsBlockDeviceConfigs")
+	)...).Obeying(
+		needs{"io1": {"iops"}, "io2": {"iops"}}.by("volumeType"),
+		advise("sizeInGb", "is more than the 1024 that Spot's API reference allows", atLeast("sizeInGb", 1025)),
+	)).At("ebsConfiguration.ebsBlockDeviceConfigs")
 }
 
 func emrMasterGroup() []resource.Property {

@@ -22,13 +22,16 @@ func emrPolicies(role string) []resource.Property {
 		count("cooldown", "Seconds to wait after scaling."),
 		resource.Map(resource.String("dimensions", "The metric's dimensions, by name.")).Via(emrDimensions),
 	})
-	policies := func(name, verb string) resource.Property {
+	policies := func(name, verb, otherWay string) resource.Property {
 		help := "Policies that " + verb + " " + role + " nodes when a metric passes a threshold."
 		return set(resource.Object(role+name, help, fields...).Obeying(actionIsComplete,
 			ignoringBlanks(advise("adjustment", "needs an actionType to take effect", lacks("actionType"))),
+			advise("actionType", "is "+otherWay+", which Spot's API reference does not allow in a policy that should "+verb+" nodes", is("actionType", otherWay)),
 		)).Is(resource.Carried)
 	}
-	return []resource.Property{policies("ScalingUpPolicies", "add").At("up"), policies("ScalingDownPolicies", "remove").At("down")}
+	return []resource.Property{
+		policies("ScalingUpPolicies", "add", "setMaxTarget").At("up"), policies("ScalingDownPolicies", "remove", "setMinTarget").At("down"),
+	}
 }
 
 // emrDimensions is for a map that the API holds as a list of names and values.

@@ -87,12 +87,16 @@ func (g *elastigroup) patchPastRolls(ctx context.Context, u resource.Update, que
 	if err != nil {
 		return nil, err
 	}
+	var earlier []resource.Values
+	for _, properties := range u.Previous {
+		earlier = append(earlier, rollSettings(properties))
+	}
 	if u.WillRoll || scalesDown(u) {
-		if _, err := groupRollsAt(conn, path).closeIfFailed(ctx); err != nil {
+		if _, err := groupRollsAt(conn, path).closeIfFailed(ctx, earlier...); err != nil {
 			return nil, resource.BeforeWrite(err)
 		}
 	}
-	return g.pastRolls(ctx, u.Ref, func() (resource.Document, error) { return g.patch(ctx, u, query) })
+	return g.pastRolls(ctx, u.Ref, func() (resource.Document, error) { return g.patch(ctx, u, query) }, earlier...)
 }
 
 func scalesDown(u resource.Update) bool {
@@ -103,7 +107,8 @@ func scalesDown(u resource.Update) bool {
 }
 
 // pastRolls makes a write that Spot refuses while a roll runs, and perhaps while a failed one is open.
-func (g *elastigroup) pastRolls(ctx context.Context, ref resource.Ref, write func() (resource.Document, error)) (resource.Document, error) {
+// earlier are the settings that such a roll may have been started with.
+func (g *elastigroup) pastRolls(ctx context.Context, ref resource.Ref, write func() (resource.Document, error), earlier ...resource.Values) (resource.Document, error) {
 	conn, path, err := g.open(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -113,7 +118,7 @@ func (g *elastigroup) pastRolls(ctx context.Context, ref resource.Ref, write fun
 		return doc, refusal
 	}
 	rolls := groupRollsAt(conn, path)
-	switch closed, err := rolls.closeIfFailed(ctx); {
+	switch closed, err := rolls.closeIfFailed(ctx, earlier...); {
 	case err != nil && !isRefusal(err):
 		return nil, resource.BeforeWrite(err)
 	case closed:

@@ -39,6 +39,8 @@ func groupAdvice() []resource.Rule {
 		advise(rollConfigPath+"strategy.action", "restarts instances, which gives them no new image or other launch setting",
 			is(rollConfigPath+"strategy.action", "RESTART_SERVER"), has("updatePolicy.shouldRoll")),
 		advise(rollConfigPath+"strategy.onFailure.shouldDecrementTargetCapacity", "makes a failed roll lower the group's target"),
+		advise(rollConfigPath+"strategy.batchMinHealthyPercentage", "is sent as 1, the least that an ECS cluster roll takes",
+			has("integrationEcs"), below(rollConfigPath+"strategy.batchMinHealthyPercentage", 1)),
 		warnOfNowhereToRun, warnOfMisplacedTasks, warnOfPinnedSize, warnOfPublicAddresses, warnOfLargeUserData, warnOfBareShutdownScript,
 	}
 	for _, scheduler := range schedulerNames {

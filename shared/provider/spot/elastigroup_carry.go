@@ -43,7 +43,7 @@ func (g *elastigroup) Carry(ctx context.Context, from, to resource.Ref, attachme
 	}
 	_, err = g.pastRolls(ctx, to, func() (resource.Document, error) {
 		return conn.one(ctx, request{method: http.MethodPut, path: path, body: resource.Document{g.wrapper: patch}})
-	})
+	}, rollSettings(to.Properties))
 	return err
 }
 

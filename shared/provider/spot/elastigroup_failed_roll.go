@@ -19,8 +19,14 @@ func groupRollsAt(conn connection, groupPath string) groupRolls {
 	return groupRolls{rollRoute{conn: conn, path: groupPath + "/roll", query: url.Values{"limit": {"20"}, "sort": {"createdAt:DESC"}}}}
 }
 
+// detachesOld reports whether Spot detaches the old instances when a roll with these settings fails.
+func detachesOld(settings resource.Values) bool {
+	return settings.Block("strategy").Block("onFailure").Text("actionType") == "DETACH_OLD"
+}
+
 // closeIfFailed closes the newest roll if it has failed, whoever started it, and reports whether it had.
-func (rolls groupRolls) closeIfFailed(ctx context.Context) (bool, error) {
+// Spot does not show a roll's settings, so it takes all that the roll may have been started with.
+func (rolls groupRolls) closeIfFailed(ctx context.Context, settings ...resource.Values) (bool, error) {
 	recent, err := rolls.recent(ctx)
 	if err != nil || len(recent) == 0 {
 		return false, err
@@ -29,26 +35,20 @@ func (rolls groupRolls) closeIfFailed(ctx context.Context) (bool, error) {
 	if stateIn(newest) != rollFailed {
 		return false, nil
 	}
-	return true, rolls.closeFailed(ctx, textAt(newest, "id"))
+	return true, rolls.closeFailed(ctx, textAt(newest, "id"), settings...)
 }
 
 // closeFailed is safe to repeat. It passes over refusals, as a roll that is closed may still read as failed.
-func (rolls groupRolls) closeFailed(ctx context.Context, id string) error {
+func (rolls groupRolls) closeFailed(ctx context.Context, id string, settings ...resource.Values) error {
 	path, err := under(rolls.path, id)
 	if err != nil {
 		return err
 	}
-	if err := rolls.detachFailedBatch(ctx, path); err != nil && !isRefusal(err) {
-		return err
-	}
-	return rolls.stopFailed(ctx, id)
-}
-
-// stopFailed closes a failed roll, and detaches nothing.
-func (rolls groupRolls) stopFailed(ctx context.Context, id string) error {
-	path, err := under(rolls.path, id)
-	if err != nil {
-		return err
+	// The old instances may still show while Spot drains them. Detaching the new ones too would leave neither.
+	if !slices.ContainsFunc(settings, detachesOld) {
+		if err := rolls.detachFailedBatch(ctx, path); err != nil && !isRefusal(err) {
+			return err
+		}
 	}
 	if err := stopRollAt(ctx, rolls.conn, path); !isRefusal(err) {
 		return err

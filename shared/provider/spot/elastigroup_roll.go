@@ -34,6 +34,14 @@ func ecsRollsAt(conn connection, groupPath string) rollRoute {
 	return rollRoute{conn: conn, path: groupPath + "/clusterRoll"}
 }
 
+func ecsRollBody(policy resource.Values) resource.Document {
+	roll := map[string]any{"batchSizePercentage": policy["batchSizePercentage"]}
+	if share, set := policy.Block("strategy").Number("batchMinHealthyPercentage"); set {
+		roll["batchMinHealthyPercentage"] = max(share, 1) // Only a group roll takes 0.
+	}
+	return resource.Document{"roll": roll}
+}
+
 // openRolls also gives the group's path, and completes the policy of a roll that only a command asked for.
 func (g *elastigroup) openRolls(ctx context.Context, r *resource.RollRef) (rollRoute, string, error) {
 	if len(r.Policy) == 0 {
@@ -78,10 +86,9 @@ func (g *elastigroup) StartRoll(ctx context.Context, r resource.RollRef) (string
 	case len(instances) == 0:
 		return "", nothingToRoll(r.ID, target)
 	case r.Policy.IsTrue(clusterRoll):
-		body := resource.Document{"roll": map[string]any{"batchSizePercentage": r.Policy["batchSizePercentage"]}}
-		return route.start(ctx, http.MethodPost, body)
+		return route.start(ctx, http.MethodPost, ecsRollBody(r.Policy))
 	}
-	if _, err := (groupRolls{route}).closeIfFailed(ctx); err != nil {
+	if _, err := (groupRolls{route}).closeIfFailed(ctx, r.Policy); err != nil {
 		return "", resource.BeforeWrite(err)
 	}
 	return route.start(ctx, http.MethodPut, resource.EncodeFields(groupRollConfig().Fields, r.Policy))
@@ -129,9 +136,5 @@ func (g *elastigroup) StopRoll(ctx context.Context, r resource.RollRef) error {
 	if err != nil || stateIn(last) != rollFailed {
 		return err
 	}
-	// The old instances may still show while Spot drains them. Detaching the new ones too would leave neither.
-	if r.Policy.Block("strategy").Block("onFailure").Text("actionType") == "DETACH_OLD" {
-		return groupRolls{route}.stopFailed(ctx, r.RollID)
-	}
-	return groupRolls{route}.closeFailed(ctx, r.RollID)
+	return groupRolls{route}.closeFailed(ctx, r.RollID, r.Policy)
 }

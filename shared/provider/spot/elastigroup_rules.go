@@ -90,9 +90,9 @@ func warnOfUnreachableWait(v resource.Values) []resource.Problem {
 
 func warnOfUnusedRollSettings(v resource.Values) []resource.Problem {
 	var problems []resource.Problem
-	for _, name := range []string{"gracePeriod", "healthCheckType", "strategy"} {
-		if v.Has("integrationEcs") && v.Block("updatePolicy").Block("rollConfig").Has(name) {
-			problems = append(problems, resource.Warn("updatePolicy.rollConfig."+name, "has no effect on an ECS cluster roll")...)
+	for _, name := range []string{"gracePeriod", "healthCheckType", "strategy.action", "strategy.shouldDrainInstances", "strategy.onFailure"} {
+		if value := valueAt(v, rollConfigPath+name); v.Has("integrationEcs") && value != nil && resource.IsKnown(value) {
+			problems = append(problems, resource.Warn(rollConfigPath+name, "has no effect on an ECS cluster roll")...)
 		}
 	}
 	return problems

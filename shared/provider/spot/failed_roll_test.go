@@ -129,6 +129,24 @@ func TestTheSideThatOnFailureKeepsStaysWhileSpotStillShowsBoth(t *testing.T) {
 	})
 }
 
+func TestAFailedRollThatIsClosedLaterKeepsTheSideThatOnFailureKeeps(t *testing.T) {
+	for name, closeIt := range map[string]func(fleet) error{
+		"a scale-down":                 func(f fleet) error { return f.send("desiredCapacity: 3", false) },
+		"a refused update":             func(f fleet) error { return f.send("description: later", false) },
+		"an edit that drops onFailure": func(f fleet) error { return f.send("imageId: ami-2, "+inQuarters(""), true) },
+		"the next roll":                func(f fleet) error { f.roll(); return nil },
+	} {
+		simulate(t, func(c cloud) {
+			c.configure(func(b *spotbox.Behaviour) { b.OnFailureLags = true })
+			f := groupSample.launch(c, inQuarters("strategy: {onFailure: {actionType: DETACH_OLD}}"))
+			f.endOf(f.rollTo("imageId: ami-unhealthy"))
+			succeed(c.t, closeIt(f))
+			equal(c.t, name+" detaches the new side too", slices.Contains(c.writeNames(), "DetachFromRoll"), false)
+			equal(c.t, name+" leaves it open", c.Spot().Groups()[0].Rolls[0].Open, false)
+		})
+	}
+}
+
 func TestARollThatCannotLaunchSaysWhy(t *testing.T) {
 	for _, s := range []sample{groupSample, oceanSample} {
 		simulate(t, func(c cloud) {

@@ -36,8 +36,9 @@ func emrRules() []resource.Rule {
 		distinct("key", "tags"),
 		distinct("instanceType", "instanceWeights"),
 		warnOfIdleEMRSettings,
-		advise("masterLifecycle", "must be ON_DEMAND for a cluster with several master nodes", is("masterLifecycle", "SPOT"), has("masterTarget"),
-			func(v resource.Values) bool { return !below("masterTarget", 2)(v) }),
+		advise("retries", "has no effect unless provisioningTimeout.timeoutAction is terminateAndRetry",
+			atLeast("retries", 1), is("provisioningTimeout.timeoutAction", "", "terminate"), is("strategy", "new", "clone")),
+		advise("masterLifecycle", "must be ON_DEMAND for a cluster with several master nodes", is("masterLifecycle", "SPOT"), atLeast("masterTarget", 2)),
 		advise(emrCoreSizes.Desired, "is 0, and EMR ends a cluster whose core group has no instance", below(emrCoreSizes.Desired, 1)),
 	}
 }

@@ -119,3 +119,21 @@ func TestATerminatingClusterIsFollowedToItsEnd(t *testing.T) {
 	equal(t, "on its way", after(0), resource.Progress{Message: "cluster j-1 is terminating"})
 	equal(t, "at its end", after(0).State, resource.Failed)
 }
+
+func TestMrScalarWarnsOfWhatTheReferenceRulesOut(t *testing.T) {
+	policy := func(list, action string) string {
+		return list + ": [{policyName: p, metricName: m, namespace: n, threshold: 1, " + action + "}]"
+	}
+	const least, most = "actionType: setMinTarget, minTargetCapacity: '2'", "actionType: setMaxTarget, maxTargetCapacity: '2'"
+	checkCases(t, emrSample.kind(nil).Declaration(), emrSample.with, [][2]string{
+		{policy("taskScalingUpPolicies", least) + ", " + policy("taskScalingDownPolicies", most), ""},
+		{policy("taskScalingUpPolicies", most), "warning: taskScalingUpPolicies.0.actionType is setMaxTarget"},
+		{policy("coreScalingDownPolicies", least), "warning: coreScalingDownPolicies.0.actionType is setMinTarget"},
+		{"retries: 2, provisioningTimeout: {timeout: 15, timeoutAction: terminateAndRetry}", ""},
+		{"retries: 2, provisioningTimeout: {timeout: 15, timeoutAction: terminate}", "warning: retries has no effect"},
+		{"retries: 2", "warning: retries has no effect"},
+		{"retries: 0", ""},
+		{"taskEbsBlockDevices: [{volumeType: gp2, sizeInGb: 1024}]", ""},
+		{"taskEbsBlockDevices: [{volumeType: gp2, sizeInGb: 1025}]", "warning: taskEbsBlockDevices.0.sizeInGb is more than"},
+	})
+}

@@ -123,7 +123,8 @@ func oceanClusterSchedule() resource.Property {
 	return listOfOne("scheduledTasks", "What Spot itself does at set times.",
 		oceanShutdownHours("shutdownHours"),
 		oceanOptimizationWindows(),
-		oceanTasks("tasks", needs{"clusterRoll": nil, "amiAutoUpdate": {"parameters"}}, parameters),
+		oceanTasks("tasks", needs{"clusterRoll": {"cronExpression"}, "amiAutoUpdate": {"parameters"}},
+			oceanCron("When it runs, which for amiAutoUpdate is once a day if omitted"), parameters, oceanWarnOfTaskWithoutSettings),
 	).At("scheduling").Is(resource.Carried)
 }
 

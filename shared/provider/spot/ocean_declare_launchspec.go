@@ -26,7 +26,7 @@ func declareOceanLaunchSpec() *resource.Declaration {
 			within("scheduling",
 				oceanShutdownHours("schedulingShutdownHours").Is(resource.Carried),
 				oceanOptimizationWindows(),
-				oceanTasks("schedulingTasks", needs{"manualHeadroomUpdate": {"taskHeadrooms"}},
+				oceanTasks("schedulingTasks", needs{"manualHeadroomUpdate": {"taskHeadrooms"}}, oceanCron("When it runs").Is(resource.Required),
 					oceanHeadrooms("taskHeadrooms", "The headroom from then on.").At("config.headrooms")).Is(resource.Carried),
 			),
 			oceanLaunchSpecOptions(),

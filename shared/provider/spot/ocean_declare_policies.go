@@ -41,16 +41,16 @@ func oceanAggressiveScaleDown() resource.Property {
 }
 
 func oceanCron(help string) resource.Property {
-	return requiredText("cronExpression", help+", as Unix cron in UTC.").Like("20 6 * * 1-5", "0 */4 * * *")
+	return resource.String("cronExpression", help+", as Unix cron in UTC.").Like("20 6 * * 1-5", "0 */4 * * *")
 }
 
-func oceanTasks(name string, types needs, settings resource.Property) resource.Property {
+func oceanTasks(name string, types needs, when, settings resource.Property, rules ...resource.Rule) resource.Property {
 	return set(resource.Object(name, "Tasks that recur.",
 		requiredText("taskType", "What the task does.").OneOf(types.values()...),
 		resource.Bool("isEnabled", "Whether the task runs.").Or(true),
-		oceanCron("When it runs"),
+		when,
 		settings,
-	).Obeying(types.by("taskType"), validCron)).At("tasks")
+	).Obeying(types.by("taskType"), validCron).Obeying(rules...)).At("tasks")
 }
 
 func oceanShutdownHours(name string) resource.Property {
@@ -64,7 +64,7 @@ func oceanOptimizationWindows() resource.Property {
 	return resource.Object("optimizationWindows", "Times at which Spot may move pods that it otherwise leaves alone.",
 		resource.Bool("isEnabled", "Whether it may.").Is(resource.Required),
 		set(resource.Object("windows", "The times.",
-			oceanCron("When the window opens"),
+			oceanCron("When the window opens").Is(resource.Required),
 			requiredText("duration", "How long it stays open.").Matching(`^[1-9]\d*[mhd]$`, "minutes, hours or days, such as 30m, 5h or 2d").Like("30m", "2d"),
 			oceanChoices("effects", "What Spot disregards in it.", "ignorePdb", "ignoreRestrictScaleDown").AtLeast(1).Is(resource.Required),
 		).Obeying(validCron)),

@@ -35,6 +35,17 @@ func oceanImageUpdateNeedsGoal(v resource.Values) []resource.Problem {
 	return nil
 }
 
+// oceanWarnOfTaskWithoutSettings only warns, since Spot's own provider sends such a task.
+func oceanWarnOfTaskWithoutSettings(task resource.Values) []resource.Problem {
+	taskType := task.Text("taskType")
+	settings := map[string]string{"clusterRoll": "parameters.parametersClusterRoll", "amiAutoUpdate": "parameters.amiAutoUpdate"}[taskType]
+	refused := taskType == "amiAutoUpdate" && !task.Has("parameters") || taskType == "clusterRoll" && !task.Has("cronExpression")
+	if settings == "" || refused || !lacks(settings)(task) {
+		return nil
+	}
+	return resource.Warn("taskType", "is %s, for which Spot's API reference requires %s", taskType, settings)
+}
+
 func oceanEnabledNeedsWindows(v resource.Values) []resource.Problem {
 	if v.IsTrue("isEnabled") && !isSet(v, "windows") {
 		return resource.Reject("windows", "is required when isEnabled is true")

@@ -16,6 +16,7 @@ func TestOceanClusterChecks(t *testing.T) {
 	const (
 		growing  = "dynamicVolumeSize: {baseSize: 50, resource: CPU, sizePerResourceUnit: 5}"
 		nightly  = `cronExpression: "0 2 * * *"`
+		rolling  = "taskType: clusterRoll, parameters: {parametersClusterRoll: {batchSizePercentage: 20}}, "
 		overlaps = "scheduledTasks.0.shutdownHours.timeWindows.1 overlaps an earlier window"
 	)
 	checkCases(t, cluster, oceanClusterWith, [][2]string{
@@ -35,8 +36,13 @@ func TestOceanClusterChecks(t *testing.T) {
 		{disk("volumeType: gp2, throughput: 200"), "blockDeviceMappings.0.ebs.throughput needs volumeType gp3"},
 		{disk(growing), "blockDeviceMappings.0.ebs.volumeType is required"},
 		{disk("volumeType: gp3, volumeSize: 50, " + growing), "blockDeviceMappings.0.ebs.dynamicVolumeSize cannot be used together with volumeSize"},
-		{task("taskType: clusterRoll, " + nightly), ""},
-		{task(`taskType: clusterRoll, cronExpression: "@daily"`), "scheduledTasks.0.tasks.0.cronExpression must be Unix cron"},
+		{task(rolling + nightly), ""},
+		{task("taskType: clusterRoll, " + nightly), "warning: scheduledTasks.0.tasks.0.taskType is clusterRoll, for which Spot's API reference requires parameters"},
+		{task("taskType: clusterRoll, parameters: {amiAutoUpdate: {patch: true}}, " + nightly), "warning: scheduledTasks.0.tasks.0.taskType is clusterRoll, for which"},
+		{task("taskType: amiAutoUpdate, parameters: {}, " + nightly), "warning: scheduledTasks.0.tasks.0.taskType is amiAutoUpdate, for which"},
+		{task("taskType: amiAutoUpdate, parameters: {amiAutoUpdate: {patch: true}}"), ""},
+		{task(rolling), "scheduledTasks.0.tasks.0.taskType is clusterRoll, which needs cronExpression"},
+		{task(rolling + `cronExpression: "@daily"`), "scheduledTasks.0.tasks.0.cronExpression must be Unix cron"},
 		{task("taskType: amiAutoUpdate, " + nightly), "scheduledTasks.0.tasks.0.taskType is amiAutoUpdate, which needs parameters"},
 		{task("taskType: amiAutoUpdate, parameters: {amiAutoUpdate: {patch: false}}, " + nightly), "scheduledTasks.0.tasks.0.parameters.amiAutoUpdate needs patch or"},
 		{"scheduledTasks: [{optimizationWindows: {isEnabled: true}}]", "scheduledTasks.0.optimizationWindows.windows is required"},

@@ -158,6 +158,23 @@ func TestAnECSRollKeepsItsRouteAfterTheSpecDropsECS(t *testing.T) {
 	})
 }
 
+func TestAnECSRollIsSentTheShareThatMustBeHealthy(t *testing.T) {
+	for written, sent := range map[string]float64{"100": 100, "0": 1} {
+		simulate(t, func(c cloud) {
+			c.startRoll("integrationEcs: {clusterName: c}, " + inQuarters("strategy: {batchMinHealthyPercentage: "+written+"}"))
+			equal[any](c.t, "sent for "+written, c.sent("roll.batchMinHealthyPercentage"), sent)
+		})
+	}
+	ecs := func(strategy string) string {
+		return "integrationEcs: {clusterName: c}, " + inQuarters("strategy: {"+strategy+"}")
+	}
+	checkCases(t, declaration(), group, [][2]string{
+		{ecs("batchMinHealthyPercentage: 80"), ""},
+		{ecs("batchMinHealthyPercentage: 0"), "warning: updatePolicy.rollConfig.strategy.batchMinHealthyPercentage is sent as 1"},
+		{ecs("onFailure: {actionType: DETACH_NEW}"), "warning: updatePolicy.rollConfig.strategy.onFailure has no effect"},
+	})
+}
+
 func TestStoppingAnECSRollSparesALaterOne(t *testing.T) {
 	simulate(t, func(c cloud) {
 		first := c.startRoll("integrationEcs: {clusterName: c}, " + inQuarters(""))

@@ -157,3 +157,10 @@ func below(path string, limit float64) condition {
 		return known && number < limit
 	}
 }
+
+func atLeast(path string, limit float64) condition {
+	return func(v resource.Values) bool {
+		number, known := valueAt(v, path).(float64)
+		return known && number >= limit
+	}
+}

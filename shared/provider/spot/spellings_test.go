@@ -1,6 +1,8 @@
 package spot_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/specdrop/specdrop/shared/resource"
@@ -42,6 +44,38 @@ func TestSpecsAsRealFilesWriteThemApplyWithoutDrift(t *testing.T) {
 	}
 }
 
+// read takes the sample through the spec's reader.
+func (s sample) read(entries string) (resource.Values, error) {
+	catalog := catalogOver(&script{})
+	text := `{"resources": {"it": {"type": "` + s.typeName + `", "properties": ` + encodeJSON(s.with(entries)) + "}}}"
+	checked, err := spec.Read(spec.Input{Spec: spec.Source{Name: "it.yaml", Text: []byte(text)}, Catalog: catalog})
+	if err != nil {
+		return nil, err
+	}
+	return checked.Resolve("it", s.kind(nil).Declaration(), nil)
+}
+
+func TestAnyOptionalChoiceMayBeBlankAndNoRequiredOne(t *testing.T) {
+	for _, s := range []sample{groupSample, beanstalkSample, managedSample, emrSample, oceanSample} {
+		for _, p := range s.kind(nil).Declaration().Properties {
+			if len(p.Enum) == 0 || p.Retired != "" {
+				continue
+			}
+			blank, err := s.read(p.Name + ": ''")
+			omitted, omittedErr := s.read(p.Name + ": null")
+			equal(t, fmt.Sprint(p.Name, " is valid: ", err), err == nil, omittedErr == nil)
+			equal(t, "the properties with a blank "+p.Name, blank, omitted)
+		}
+	}
+}
+
+func TestTheChoicesInAnErrorAreOnlyTheRealOnes(t *testing.T) {
+	_, err := groupSample.read("scheduledTasks: [{taskType: backup_ami, frequency: fortnight}]")
+	if want := "must be one of hourly, daily, weekly, continuous"; !strings.HasSuffix(fmt.Sprint(err), want) {
+		t.Errorf("got %q, want it to end with %q", err, want)
+	}
+}
+
 // The vendor's examples write "" for what is not set, and its provider then sends nothing.
 func TestEmptyTextIsTheSameAsLeavingAPropertyOut(t *testing.T) {
 	const policy = "policyName: p, metricName: m, namespace: n, threshold: 1"
@@ -50,6 +84,8 @@ func TestEmptyTextIsTheSameAsLeavingAPropertyOut(t *testing.T) {
 		entry, set, blank string
 	}{
 		{groupSample, "scalingUpPolicies", policy + ", adjustment: '1'", "source: '', unit: '', actionType: ''"},
+		{groupSample, "scalingUpPolicies", policy, "statistic: '', operator: ''"},
+		{groupSample, "ebsBlockDevices", "deviceName: a, volumeSize: 8", "volumeType: ''"},
 		{groupSample, "scheduledTasks", "taskType: backup_ami, frequency: hourly", "cronExpression: '', startTime: ''"},
 		{groupSample, "scheduledTasks", "taskType: backup_ami, cronExpression: '0 1 * * *'", "frequency: ''"},
 		{groupSample, "scheduledTasks", "taskType: backup_ami, startTime: '1999-01-01T00:00:00Z'", "cronExpression: '', frequency: ''"},
@@ -60,8 +96,11 @@ func TestEmptyTextIsTheSameAsLeavingAPropertyOut(t *testing.T) {
 		{emrSample, "taskScalingDownPolicies", policy + ", adjustment: '1'", "unit: '', actionType: ''"},
 	} {
 		d := tc.kind(nil).Declaration()
-		omitted := tc.with(tc.entry + ": [{" + tc.set + "}]")
-		blank := tc.with(tc.entry + ": [{" + tc.set + ", " + tc.blank + "}]")
+		omitted, omittedErr := tc.read(tc.entry + ": [{" + tc.set + "}]")
+		blank, blankErr := tc.read(tc.entry + ": [{" + tc.set + ", " + tc.blank + "}]")
+		if equal(t, fmt.Sprint("is valid with ", tc.blank, ": ", blankErr), blankErr == nil, omittedErr == nil); blankErr != nil {
+			continue
+		}
 		equal(t, "problems with "+tc.blank, d.Check(blank), d.Check(omitted))
 		equal(t, "the request with "+tc.blank, d.Encode(blank), d.Encode(omitted))
 		live, _ := d.Decode(d.Encode(omitted))

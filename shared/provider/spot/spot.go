@@ -4,7 +4,6 @@ package spot
 import (
 	"context"
 	"net/http"
-	"sync"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -24,14 +23,13 @@ type Credentials struct {
 	Account string
 }
 
-// A declaration never changes, so each is built once.
 var (
-	elastigroupDeclaration     = sync.OnceValue(declareElastigroup)
-	beanstalkDeclaration       = sync.OnceValue(declareBeanstalk)
-	oceanClusterDeclaration    = sync.OnceValue(declareOceanCluster)
-	oceanLaunchSpecDeclaration = sync.OnceValue(declareOceanLaunchSpec)
-	managedInstanceDeclaration = sync.OnceValue(declareManagedInstance)
-	mrScalarDeclaration        = sync.OnceValue(declareMrScalar)
+	elastigroupDeclaration     = declaredOnce(declareElastigroup)
+	beanstalkDeclaration       = declaredOnce(declareBeanstalk)
+	oceanClusterDeclaration    = declaredOnce(declareOceanCluster)
+	oceanLaunchSpecDeclaration = declaredOnce(declareOceanLaunchSpec)
+	managedInstanceDeclaration = declaredOnce(declareManagedInstance)
+	mrScalarDeclaration        = declaredOnce(declareMrScalar)
 )
 
 // Kinds returns Spot's kinds. Bad settings show when a kind is first used, as a spec without Spot needs none.

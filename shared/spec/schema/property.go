@@ -88,6 +88,9 @@ func text(p *resource.Property) *node {
 	if p.Has(resource.CaseBlind) {
 		literals = append(literals, oneOfInAnyCase(p.Enum...))
 	}
+	if p.Has(resource.Blank) {
+		literals = append(literals, &node{Enum: []string{""}})
+	}
 	if slices.ContainsFunc(p.Enum, mayLoseItsQuotes) {
 		literals = append(literals, ofType("number", "boolean"))
 	}
