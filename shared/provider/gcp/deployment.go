@@ -85,11 +85,11 @@ func (k *deployments) Update(ctx context.Context, u resource.Update) (resource.R
 	}
 	r, deployment, err := k.read(ctx, u.Ref)
 	if err != nil {
-		return resource.Result{}, err
+		return resource.Result{}, resource.BeforeWrite(err)
 	}
 	now, err := r.inspect(ctx, deployment)
 	if err != nil {
-		return resource.Result{}, err
+		return resource.Result{}, resource.BeforeWrite(err)
 	}
 	want := wanted(u, now.live.Properties).With(resource.Values{"name": r.name})
 
@@ -100,7 +100,7 @@ func (k *deployments) Update(ctx context.Context, u resource.Update) (resource.R
 	next := now.nextStep(want)
 	if (next == send || next == commitPreview) && len(k.Destroys(u)) > 0 {
 		if err := r.checkDropped(ctx, now, want); err != nil {
-			return resource.Result{}, err
+			return resource.Result{}, resource.BeforeWrite(err)
 		}
 	}
 
@@ -211,7 +211,7 @@ func (k *deployments) Delete(ctx context.Context, ref resource.Ref) (resource.Re
 	}
 	policy, err := r.safeDeletePolicy(ctx, ref.Properties)
 	if err != nil {
-		return resource.Result{}, err
+		return resource.Result{}, resource.BeforeWrite(err)
 	}
 	op, err := complete(r.api.Deployments.Delete(r.project, r.name).DeletePolicy(policy).Context(ctx).Do())
 	switch {

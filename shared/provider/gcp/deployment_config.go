@@ -111,7 +111,7 @@ func layoutOutputs(layout string) (map[string]any, error) {
 			value = output.Value
 		}
 		// A hidden credential is left out, so that no other resource is given the placeholder.
-		if value = asValue(value); value != nil && value != placeholder && !holdsPlaceholder(value) {
+		if value = asValue(value); value != nil && !showsPlaceholder(value) {
 			outputs[output.Name] = value
 		}
 	}

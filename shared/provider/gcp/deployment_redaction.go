@@ -2,6 +2,7 @@ package gcp
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -43,6 +44,9 @@ func holdsPlaceholder(value any) bool {
 	}
 	return false
 }
+
+// showsPlaceholder is for an output. Google hides only the values of keys, but a reference can take one anywhere, as into a list.
+func showsPlaceholder(output any) bool { return strings.Contains(fmt.Sprint(output), placeholder) }
 
 // standsFor reports whether the live target is what Google would show of the given one, had it hidden something.
 // It compares the configs as YAML, since Google may have written the text anew.

@@ -46,12 +46,12 @@ func (s *snapshot) targetInForce(applied resource.Values) (*dm.TargetConfigurati
 func (k *deployments) StartRoll(ctx context.Context, ref resource.RollRef) (string, error) {
 	r, deployment, err := k.read(ctx, ref.Ref)
 	if err != nil {
-		return "", err
+		return "", resource.BeforeWrite(err)
 	}
 	now, err := r.inspect(ctx, deployment)
 	switch {
 	case err != nil:
-		return "", err
+		return "", resource.BeforeWrite(err)
 	case now.busy:
 		return "", now.waitForOperation()
 	case now.previewing:
@@ -82,6 +82,9 @@ func (k *deployments) StopRoll(ctx context.Context, ref resource.RollRef) error 
 		return err
 	}
 	now, err := r.get(ctx)
+	if err != nil && !isNotFound(err) {
+		return resource.BeforeWrite(classifyExisting("reading deployment "+r.name, err))
+	}
 	if err == nil && now.Operation != nil && now.Operation.Name == ref.RollID && now.Operation.Status != statusDone {
 		_, err = complete(r.api.Deployments.Stop(r.project, r.name, &dm.DeploymentsStopRequest{Fingerprint: now.Fingerprint}).Context(ctx).Do())
 	}

@@ -24,6 +24,7 @@ var _ interface {
 	resource.Follower
 	resource.Destroyer
 	resource.Roller
+	resource.Vetter
 } = (*infraDeployments)(nil)
 
 func newInfraDeployments(c *cloud) *infraDeployments {
@@ -83,12 +84,12 @@ func (k *infraDeployments) Update(ctx context.Context, u resource.Update) (resou
 	}
 	live, err := r.describe(ctx, now)
 	if err != nil {
-		return resource.Result{}, err
+		return resource.Result{}, resource.BeforeWrite(err)
 	}
-	// A repeat sends only what has still not landed, or what marks a failure.
+	// A repeat sends only what has still not landed, or what marks a failure or a suspension.
 	outstanding := slices.DeleteFunc(infraDeclaration.Diff(u.Properties, u.Previous, live.Properties), func(c resource.Change) bool {
 		_, asked := u.Change(c.Name)
-		return !asked && (now.State != stateFailed || c.Name != "serviceAccount")
+		return !asked && (!isUnapplied(now.Deployment) || c.Name != "serviceAccount")
 	})
 	if u.Changes = outstanding; len(outstanding) == 0 {
 		return resource.Result{Outputs: live.Outputs}, nil
@@ -101,7 +102,7 @@ func (k *infraDeployments) Update(ctx context.Context, u resource.Update) (resou
 	for _, change := range u.Changes {
 		mask = append(mask, change.Name)
 	}
-	if now.State == stateFailed && body.TerraformBlueprint == nil { // So that Terraform surely runs again.
+	if isUnapplied(now.Deployment) && body.TerraformBlueprint == nil { // So that Terraform surely runs again.
 		body.TerraformBlueprint, mask = now.TerraformBlueprint, append(mask, blueprintField)
 	}
 	operation, err := r.patch(ctx, now, body, mask, resource.WriteID(ctx))
@@ -130,11 +131,11 @@ func (k *infraDeployments) Delete(ctx context.Context, ref resource.Ref) (resour
 		err = r.checkFree(ctx, now)
 	}
 	if err != nil {
-		return resource.Result{}, err
+		return resource.Result{}, resource.BeforeWrite(err)
 	}
 	policy, err := r.safeDeletePolicy(ctx, now, ref.Properties)
 	if err != nil {
-		return resource.Result{}, err
+		return resource.Result{}, resource.BeforeWrite(err)
 	}
 	// It is sent even if the read found nothing, as reads can lag. Force takes the revisions with it.
 	op, err := complete(r.api.Deployments.Delete(r.fullName()).Force(true).DeletePolicy(policy).RequestId(resource.WriteID(ctx)).Context(ctx).Do())
@@ -147,7 +148,7 @@ func (k *infraDeployments) Delete(ctx context.Context, ref resource.Ref) (resour
 	return resource.Result{Operation: op.Name}, nil
 }
 
-// readIdle gives a deployment that should exist, or a fault that waits for its operation to end.
+// readIdle gives a deployment that is about to be written to, or a fault that waits for its operation to end.
 func (k *infraDeployments) readIdle(ctx context.Context, ref resource.Ref) (infraRemote, *reading, error) {
 	r, err := k.remote(ref.Place, cmp.Or(ref.ID, ref.Name))
 	if err != nil {
@@ -156,7 +157,7 @@ func (k *infraDeployments) readIdle(ctx context.Context, ref resource.Ref) (infr
 	now, err := r.get(ctx)
 	switch {
 	case err != nil:
-		return r, nil, err
+		return r, nil, resource.BeforeWrite(err)
 	case now == nil:
 		return r, nil, resource.Postpone(fmt.Errorf("deployment %s does not exist", r.name), readLag)
 	}

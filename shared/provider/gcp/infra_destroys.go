@@ -2,7 +2,6 @@ package gcp
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -13,8 +12,8 @@ const blueprintField = "terraformBlueprint"
 // So an update is safe only if Terraform gets exactly what it had before.
 func (*infraDeployments) Destroys(u resource.Update) []string {
 	destroyed := terraformMayDestroy(u)
-	// The blueprint is sent again after a failure, changed or not.
-	if _, changed := u.Change(blueprintField); changed || strings.HasSuffix(u.Live.Properties.Text("serviceAccount"), infraFailedNote) {
+	// The blueprint is sent again after a failure or a suspension, changed or not.
+	if _, changed := u.Change(blueprintField); changed || readsAsUnapplied(u.Live.Properties) {
 		for _, path := range inBlueprint(u.Live.Undeclared) {
 			destroyed = append(destroyed, "its setting "+path+", which a spec cannot express")
 		}

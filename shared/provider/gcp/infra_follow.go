@@ -40,7 +40,7 @@ func (k *infraDeployments) Follow(ctx context.Context, ref resource.Ref, op reso
 		return afterVanishing(r.name, op), nil
 	case isBusy(d.Deployment):
 		return resource.Progress{State: resource.Running}, nil
-	case followed == nil && d.State != stateActive:
+	case followed == nil && d.State != stateActive, d.State == stateSuspended:
 		return r.failed(ctx, d, cmp.Or(d.StateDetail, "the deployment is "+strings.ToLower(d.State))), nil
 	case op.Verb == resource.Deleting:
 		return afterSurviving(r.name, op), nil

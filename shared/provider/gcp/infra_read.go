@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	im "google.golang.org/api/config/v1"
 
@@ -13,10 +14,24 @@ import (
 const (
 	stateActive = "ACTIVE"
 	stateFailed = "FAILED"
-	// infraFailedNote ends the service account that is read back after a failure. A failed
-	// deployment holds the settings that it failed to apply, so no spec would differ otherwise.
-	infraFailedNote = " (the latest operation failed)"
+	// stateSuspended may follow the recovery of a deleted project.
+	stateSuspended = "SUSPENDED"
 )
+
+// unappliedNotes end the service account that is read back in a state where the resources may not be as the
+// deployment says. It holds the settings all the same, so no spec would differ otherwise.
+var unappliedNotes = map[string]string{
+	stateFailed:    " (the latest operation failed)",
+	stateSuspended: " (the deployment is suspended)",
+}
+
+func isUnapplied(d *im.Deployment) bool { return unappliedNotes[d.State] != "" }
+
+// readsAsUnapplied is isUnapplied for the properties that were read back.
+func readsAsUnapplied(live resource.Values) bool {
+	account := live.Text("serviceAccount")
+	return strings.HasSuffix(account, unappliedNotes[stateFailed]) || strings.HasSuffix(account, unappliedNotes[stateSuspended])
+}
 
 var validInfraName = lazyRegexp(infraNamePattern)
 
@@ -103,8 +118,8 @@ func (r infraRemote) describe(ctx context.Context, d *reading) (resource.Live, e
 	}
 	doc["name"], doc["project"], doc["location"], doc["fullName"] = r.name, r.place.Account, r.place.Region, r.fullName()
 	doc["importExistingResources"] = d.ImportExistingResources // Google leaves out false.
-	if d.State == stateFailed {
-		doc["serviceAccount"] = d.ServiceAccount + infraFailedNote
+	if isUnapplied(d.Deployment) {
+		doc["serviceAccount"] = d.ServiceAccount + unappliedNotes[d.State]
 	}
 	busy := isBusy(d.Deployment)
 	live := resource.Live{ID: r.name, Name: r.name, CreatedAt: timeOf(d.CreateTime), Busy: busy, Incomplete: applied == nil && !busy, Undeclared: d.undeclared}

@@ -82,6 +82,9 @@ func (k *infraDeployments) StopRoll(ctx context.Context, ref resource.RollRef) e
 	if isNotFound(err) && time.Since(ref.StartedAt) < readLag { // It may be running, and not show yet.
 		return classifyExisting("reading operation "+ref.RollID, err)
 	}
+	if err != nil && !isNotFound(err) {
+		return resource.BeforeWrite(classifyExisting("reading operation "+ref.RollID, err))
+	}
 	if err == nil && !op.Done {
 		_, err = r.api.Operations.Cancel(op.Name, &im.CancelOperationRequest{}).Context(ctx).Do()
 	}

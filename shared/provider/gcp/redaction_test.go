@@ -111,6 +111,13 @@ func TestPlaceholderAdoptsButIsNeverSent(t *testing.T) {
 	})
 }
 
+func TestOutputThatListsAHiddenValueIsLeftOut(t *testing.T) {
+	withRig(t, func(r *rig) {
+		progress := r.create(web(buckets("a") + "outputs:\n- {name: login, value: [admin, (redacted)]}\n- {name: url, value: 'db://admin:(redacted)@host'}\n- {name: port, value: 80}\n"))
+		equal(r.t, "outputs", resource.Values{"port": 80.0}, progress.Outputs.Block("outputs"))
+	})
+}
+
 func TestOutputThatIsHiddenIsLeftOut(t *testing.T) {
 	withRig(t, func(r *rig) {
 		progress := r.create(web(buckets("a") + "outputs:\n- {name: login, value: {password: hunter2}}\n- {name: port, value: 80}\n"))

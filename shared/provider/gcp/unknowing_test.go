@@ -192,7 +192,7 @@ func attempt(t *testing.T, s subject, prepare method, at int, answer nonAnswer) 
 }
 
 // isMetBy reports whether a call that got this answer failed as it should, or learnt the truth all the same.
-func (a nonAnswer) isMetBy(request string, learntTruth bool, err error) bool {
+func (a nonAnswer) isMetBy(request string, leadsToWrite, learntTruth bool, err error) bool {
 	if err == nil {
 		// An object without members is the true answer to a cancel, and an empty list of resources is asked for again.
 		return learntTruth && a.status == http.StatusOK && strings.HasSuffix(a.body, "}") &&
@@ -202,7 +202,10 @@ func (a nonAnswer) isMetBy(request string, learntTruth bool, err error) bool {
 	if a.status >= http.StatusBadRequest {
 		want = resource.Classify(resource.Deny(io.EOF))
 	}
-	return got.Class == want.Class && got.Patience == want.Patience
+	if leadsToWrite { // Nothing has been sent, and nothing is known of whether it would be allowed.
+		return got.Class == resource.NotYet && got.WritePatience() == 0
+	}
+	return got.Class == want.Class && got.WritePatience() == want.Patience
 }
 
 func TestNonAnswerAtAnyRequestIsNeverTakenForAnAnswer(t *testing.T) {
@@ -212,9 +215,10 @@ func TestNonAnswerAtAnyRequestIsNeverTakenForAnAnswer(t *testing.T) {
 				truth, requests, err := attempt(t, s, prepare, 0, nonAnswer{})
 				expect.NoError(t, err)
 				for i, request := range requests {
+					leadsToWrite := strings.HasPrefix(request, "GET") && !strings.HasPrefix(requests[len(requests)-1], "GET")
 					for _, answer := range nonAnswers {
 						learnt, _, err := attempt(t, s, prepare, i+1, answer)
-						if !answer.isMetBy(request, learnt == truth, err) {
+						if !answer.isMetBy(request, leadsToWrite, learnt == truth, err) {
 							t.Errorf("%v to %s gave %q and %v of class %d; undisturbed, it gives %q", answer, request, learnt, err, resource.Classify(err).Class, truth)
 						}
 					}

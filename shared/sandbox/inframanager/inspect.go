@@ -1,6 +1,7 @@
 package inframanager
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -31,6 +32,19 @@ func (in Inspector) Deployments() (all []Deployment) {
 		}
 	})
 	return all
+}
+
+// Suspend does to a deployment what recovering its project after a deletion may. That an update makes it active again is a guess.
+func (in Inspector) Suspend(name string) error {
+	return in.store.Update(func(tx *core.Tx) error {
+		d, found := findNamed(tx, name)
+		if !found {
+			return fmt.Errorf("there is no deployment %s", name)
+		}
+		d.State = "SUSPENDED"
+		deployments.Put(tx, *d, d.Parent, d.ID)
+		return nil
+	})
 }
 
 // Abandoned returns the addresses of the resources that a deleted deployment left running.

@@ -1,6 +1,7 @@
 package inframanager
 
 import (
+	"cmp"
 	"path"
 	"strings"
 )
@@ -8,7 +9,7 @@ import (
 func (d *deployment) describe() output {
 	result := d.Settings.with(output{
 		"name": d.name(), "createTime": d.Created, "updateTime": d.Updated, "state": d.State, "lockState": d.LockState,
-		"latestRevision": d.name() + "/revisions/" + d.latestRevision(), "tfVersion": tfVersion,
+		"latestRevision": d.name() + "/revisions/" + d.latestRevision(), "tfVersion": d.terraform(),
 	})
 	if d.Failure != nil {
 		d.Failure.describe(result)["stateDetail"] = d.Failure.Detail
@@ -32,7 +33,7 @@ func (c *call) describeRevision(d *deployment, r revision) output {
 	r.Settings.Labels, r.Settings.Annotations, r.Settings.ArtifactsGcsBucket = nil, nil, "" // A revision has no such fields.
 	result := r.Settings.with(output{
 		"name": d.name() + "/revisions/" + r.ID, "action": r.Action, "createTime": r.Start, "updateTime": r.End,
-		"build": r.Build, "logs": logsOf(r.Build), "tfVersion": tfVersion,
+		"build": r.Build, "logs": logsOf(r.Build), "tfVersion": cmp.Or(r.Terraform, tfVersion),
 	})
 	switch {
 	case c.tx.Now.Before(r.End):

@@ -20,6 +20,8 @@ type deployment struct {
 	Settings         settings
 	Created, Updated time.Time
 	Revisions        int
+	// Terraform is its version, or empty for the newest.
+	Terraform string
 	state
 	// Operation is the running or the latest one. While it runs, Outcome is set.
 	Operation operation
@@ -47,6 +49,7 @@ type lock struct {
 type revision struct {
 	ID, Action string
 	Settings   settings
+	Terraform  string
 	Start, End time.Time
 	Build      string
 	Outputs    map[string]tfOutput

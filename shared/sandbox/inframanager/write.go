@@ -46,7 +46,7 @@ func patchDeployment(c *call, d *deployment) (output, *apiError) {
 		return nil, refused
 	}
 	next, refused := d.Settings.overwrite(request, c.Query.Get("updateMask"))
-	if refused := cmp.Or(refused, next.check(), d.checkFree()); refused != nil {
+	if refused := cmp.Or(refused, next.check(), d.checkFree(), d.checkVersion(next.TfVersionConstraint)); refused != nil {
 		return nil, refused
 	}
 	if next.ArtifactsGcsBucket != d.Settings.ArtifactsGcsBucket {
@@ -60,7 +60,8 @@ func patchDeployment(c *call, d *deployment) (output, *apiError) {
 func (c *call) revise(d *deployment, verb, action string) output {
 	const code = "APPLY_BUILD_RUN_FAILED"
 	d.Revisions++
-	r := revision{ID: d.latestRevision(), Action: action, Settings: d.Settings, Start: c.tx.Now, End: c.tx.Now.Add(c.tx.Operation), Build: c.tx.NextUUID()}
+	d.Terraform = d.versionFor(d.Settings.TfVersionConstraint)
+	r := revision{ID: d.latestRevision(), Action: action, Settings: d.Settings, Terraform: d.Terraform, Start: c.tx.Now, End: c.tx.Now.Add(c.tx.Operation), Build: c.tx.NextUUID()}
 	outcome := d.state
 	var m module
 	if m, r.Failure = c.load(d.Settings.Blueprint, code); r.Failure == nil {
@@ -135,5 +136,5 @@ func (d *deployment) checkLocked() *apiError {
 }
 
 func exportLock(_ *call, d *deployment) (output, *apiError) {
-	return output{"lockId": d.Lock.ID, "createTime": d.Lock.Taken, "who": "operator@sandbox", "version": tfVersion}, d.checkLocked()
+	return output{"lockId": d.Lock.ID, "createTime": d.Lock.Taken, "who": "operator@sandbox", "version": d.terraform()}, d.checkLocked()
 }
