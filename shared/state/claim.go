@@ -90,10 +90,16 @@ type Waiter struct {
 	Address Address `json:"address"`
 	// NeedsItFree is set when the waiter wants the name for an object of its own, so an offer is of no use.
 	NeedsItFree bool `json:"needsItFree,omitempty"`
+	// Reads is set when the waiter only gets the object, and waits for it to be applied.
+	Reads bool `json:"reads,omitempty"`
 }
 
 func (w Waiter) key(owner string) platform.Key {
-	return specKey(owner, "waiter#"+Digest([]byte(w.Address.digest()+w.Spec)))
+	id := w.Address.digest() + w.Spec
+	if w.Reads {
+		id = "reads " + id
+	}
+	return specKey(owner, "waiter#"+Digest([]byte(id)))
 }
 
 // AddWaiter reports whether the owner did not know of the waiter yet.

@@ -58,6 +58,8 @@ type Origin struct {
 	Push  string `json:"push,omitempty"`
 	// Values are those that it was read with. They are nil if an older release made it, and did not keep them.
 	Values SetValues `json:"setValues,omitzero"`
+	// Renewed is set if it has the snapshot of the revision before it, and differs only by what `get` has read.
+	Renewed bool `json:"renewed,omitempty"`
 }
 
 // MadeBy reports whether the command or push with that id made the revision.

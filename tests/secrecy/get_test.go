@@ -125,6 +125,16 @@ func TestAnExportOfAConfigIsSecretIfItHasASecretInIt(t *testing.T) {
 }
 
 func TestAReaderKeepsItsValueUntilItsNextRevision(t *testing.T) {
+	t.Run("upload", func(t *testing.T) {
+		readerKeepsItsValueUntil(t, func(w *world, text string) { w.DropAndSettle(reader, "description: again\n"+text) })
+	})
+	t.Run("sync", func(t *testing.T) {
+		readerKeepsItsValueUntil(t, func(w *world, _ string) { w.Do(command.Command{Action: command.Sync, Spec: reader}) })
+	})
+}
+
+func readerKeepsItsValueUntil(t *testing.T, revise func(w *world, text string)) {
+	t.Helper()
 	inWorld(t, func(w *world) {
 		const rotated = "another-stable-door"
 		h := holders[1]
@@ -134,13 +144,15 @@ func TestAReaderKeepsItsValueUntilItsNextRevision(t *testing.T) {
 		w.apply(reader, text)
 		lookedUp.give(w, rotated)
 		w.Do(command.Command{Action: command.Sync, Spec: owner})
-		w.expectQuiet(reader)
+		w.Clouds.ResetCalls()
+		w.Sweep()
+		w.ExpectWrites()
 
 		w.Clouds.Inject(sandbox.Fault{Operation: "UpdateGroup", Kind: sandbox.Refuse, Message: "cannot take " + secret})
 		w.Send(command.Command{Action: command.Scale, Resource: "user", Desired: new(2)}, status.Unsuccessful, "cannot take [secret]")
 
 		expect.Same(w.T, "the preview replaces", true, strings.Contains(w.preview(reader, text), `"action":"replace"`))
-		w.DropAndSettle(reader, "description: again\n"+text)
+		revise(w, text)
 		w.Approve(reader)
 		expect.Same(w.T, "the new secret is used", true, w.groupHas("next", rotated))
 		w.expectQuiet(reader)

@@ -123,6 +123,11 @@ func (t *attempt) finish() {
 func (t *attempt) volatileOutputs() map[string]resource.Values {
 	pinned := map[string]resource.Values{}
 	for key, d := range t.desired {
+		for name, value := range d.Record.Outputs { // All that a `get` has read is for its owner to change.
+			if d.Get != "" && t.spec.Uses(key, name) && !slices.Contains(d.Record.Encrypted, name) {
+				pinned[key] = pinned[key].With(resource.Values{name: value})
+			}
+		}
 		for _, output := range d.Decl.Outputs {
 			if output.Has(resource.Volatile) && d.Record.Outputs.Has(output.Name) && !slices.Contains(d.Record.Encrypted, output.Name) {
 				pinned[key] = pinned[key].With(t.exposed[key].Only(output.Name))

@@ -72,6 +72,9 @@ func (g *Gate) Consider(ctx context.Context) error {
 		return nil
 	}
 	g.Ledger.Offer(plan.Offered)
+	if g.awaitsAbsent(plan) {
+		return nil
+	}
 
 	switch lacking := guard.Lacking(next, plan.Permits); {
 	case len(plan.Refusals) > 0:

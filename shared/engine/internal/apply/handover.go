@@ -31,7 +31,7 @@ func (h HandOver) Await(ctx context.Context, decision planner.Decision) error {
 	return wake.Send(ctx, h.Queue, wake.Up{Spec: owner}, 0)
 }
 
-// Notify wakes the specs that can now take an object, and those that have lost one.
+// Notify wakes the specs that can now take or read an object, and those that have lost one.
 // Each is woken before the note to wake it is removed, so a crash cannot lose the wake-up.
 func (h HandOver) Notify(ctx context.Context) error {
 	var names []string
@@ -47,6 +47,9 @@ func (h HandOver) Notify(ctx context.Context) error {
 		return err
 	}
 	served := list.Filter(h.Stored.Waiters, func(w state.Waiter) bool {
+		if w.Reads {
+			return !h.Stored.IsApplying(w.Address)
+		}
 		return !h.Stored.Owns(w.Address) || offered[w.Address] && !w.NeedsItFree
 	})
 	for _, waiter := range served {

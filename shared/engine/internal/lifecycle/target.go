@@ -53,7 +53,7 @@ func Fallback(head *state.Head) *state.RestorePoint {
 		return point
 	}
 	return lastReady(head, func(point state.RestorePoint) bool {
-		return point.Number < current.Number && point.Snapshot != current.Snapshot
+		return point.Number < current.Number && (point.Snapshot != current.Snapshot || current.Renewed)
 	})
 }
 

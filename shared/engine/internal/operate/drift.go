@@ -62,11 +62,14 @@ func (d Drift) atRest() bool {
 }
 
 // Check looks only at a spec that is at rest: any other is about to be compared anyway.
-// It reports whether it has started a repair, which then has to be applied.
+// It reports whether it has started a repair or a revision, which then has to be applied.
 func (d Drift) Check(ctx context.Context) (repairing bool, err error) {
 	head, asked := &d.Stored.Head, d.Stored.Head.DriftCheck
 	if !d.atRest() || asked == nil && !d.Sweep {
 		return false, d.answer(ctx, asked, nil)
+	}
+	if goesOn, renewed, err := d.reread(ctx, asked); !goesOn {
+		return renewed, err
 	}
 	forced := asked != nil && asked.Correct
 	s, err := d.Snapshots.InForce(ctx)

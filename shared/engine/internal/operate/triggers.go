@@ -70,13 +70,13 @@ func listensFor(trigger *spec.Trigger, m *state.Message) bool {
 	return !trigger.Disabled && trigger.Topic == m.Topic
 }
 
-// Listen asks for the messages that the triggers want, and for news of each roll and its alarms.
+// Listen asks for the messages that the triggers want, and for news of each roll and its alarms, and of what the spec reads.
 func (t Triggers) Listen(ctx context.Context) error {
 	inForce, err := t.Snapshots.InForce(ctx)
 	if err != nil {
 		return err
 	}
-	var subjects []state.Subject
+	subjects := slices.Clone(t.Stored.Head.Links.Watched)
 	for _, trigger := range inForce.Triggers {
 		switch {
 		case trigger.Disabled:

@@ -23,7 +23,7 @@ const (
 	Evict
 	// AwaitReads waits because the cloud's answer may predate a write.
 	AwaitReads
-	// AwaitOwner waits for another spec to let go of the address.
+	// AwaitOwner waits for another spec to let go of the address or, for a `get`, to finish applying it.
 	AwaitOwner
 	// Reference reads an object that the spec does not own.
 	Reference
@@ -67,6 +67,9 @@ func (d Decision) Writes() bool { return d.Action == Update || d.Action == Creat
 
 // OwnedBy says what an AwaitOwner waits for.
 func (d Decision) OwnedBy() string {
+	if d.Waiter.Reads {
+		return fmt.Sprintf("%q is still being applied by the spec %q", d.Claim.Address.Name, d.Claim.Spec)
+	}
 	return fmt.Sprintf("%q belongs to the spec %q", d.Claim.Address.Name, d.Claim.Spec)
 }
 
@@ -121,8 +124,10 @@ func decideReference(d *Desired, o observation) Decision {
 	switch {
 	case !d.PlaceKnown:
 		return Decision{Action: Reference}
+	case o.claim.Spec != "":
+		return Decision{Action: AwaitOwner, Claim: o.claim, Waiter: state.Waiter{Address: o.claim.Address, Reads: true}}
 	case o.live == nil:
-		return Refusal("there is no %q in %s to get", d.Get, d.Place)
+		return Refusal("%w", absentError{d.Get, d.Place})
 	}
 	return Decision{Action: Reference, Update: resource.Update{Live: *o.live}}
 }

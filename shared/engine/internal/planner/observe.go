@@ -25,7 +25,7 @@ type observation struct {
 	// replaced is the object that a new one inherits from, and attachments what else belongs to it that the spec does not own.
 	replaced    *resource.Live
 	attachments []resource.Attachment
-	// claim is set if another spec owns the desired address, and offered if that owner would let go.
+	// claim is set if another spec owns the desired address, or for a `get` is still applying it. offered is set if that owner would let go.
 	claim   state.Claim
 	owner   *state.Spec
 	offered *state.Record
@@ -45,6 +45,8 @@ type owners struct {
 	store  *state.Store
 	claims map[state.Address]state.Claim
 	specs  map[string]*state.Spec
+	// busy is nil until applying has been called.
+	busy []string
 }
 
 func (o *owners) claim(ctx context.Context, address state.Address) (state.Claim, error) {
@@ -164,7 +166,11 @@ func (p *Planner) observe(ctx context.Context, inv *Inventory, d *Desired) (obse
 		if d.PlaceKnown {
 			o.live, o.err = p.observer.ByID(address, d.Get)
 		}
-		return o, nil
+		if !d.PlaceKnown || o.err != nil || !inv.planning { // Two revisions in force could wait for each other for ever.
+			return o, nil //nolint:nilerr // A cloud's error is part of the observation.
+		}
+		err := p.observeApplier(ctx, &o, d)
+		return o, err
 	case d.Exists():
 		o.live, o.err = p.observer.ByID(d.Record.Address, d.Record.ID)
 	case d.Importing() && d.PlaceKnown:

@@ -36,7 +36,11 @@ type Upload struct {
 	Unusable *state.Unusable
 	// Push is the id of the last push that took part in the spec's uploads.
 	Push string
-	// Unreadable is the bucket's error, if it would not give one of the spec's files.
+	// Library is set, beside Unusable, if the file is a library.
+	Library bool
+	// Linked is nil unless the file's text was read as a spec.
+	Linked *Linked
+	// Unreadable is why one of the spec's files, or the outputs that it refers to, could not be read.
 	Unreadable error
 	// SettlesAt is when to read again, because files are still arriving.
 	SettlesAt time.Time
@@ -48,29 +52,30 @@ type Reader struct {
 	Bucket    platform.Bucket
 	Catalog   *resource.Catalog
 	Snapshots *snapshot.Store
+	Linker    Linker
 }
 
 // Read takes the values of `set` commands. It gives nothing that a push has only half replaced.
 func (r Reader) Read(ctx context.Context, set state.SetValues) (Upload, error) {
 	r.Bucket = markingBucket{r.Bucket}
 	u, err := r.read(ctx, set)
-	if fault, ok := errors.AsType[bucketError](err); ok && ctx.Err() == nil {
+	if fault, ok := errors.AsType[unreadableError](err); ok && ctx.Err() == nil {
 		return Upload{Source: u.Source, Unreadable: fault}, nil
 	}
 	return u, err
 }
 
-// bucketError is the bucket's own failure to give an object, as opposed to that of the store or a look-up.
-type bucketError struct{ error }
+// unreadableError is a failure to read a file or another spec's outputs, as opposed to one of the spec's own state or of a look-up.
+type unreadableError struct{ error }
 
-func (e bucketError) Unwrap() error { return e.error }
+func (e unreadableError) Unwrap() error { return e.error }
 
 type markingBucket struct{ platform.Bucket }
 
 func (b markingBucket) Get(ctx context.Context, key string, maxBytes int64) (platform.Object, error) {
 	object, err := b.Bucket.Get(ctx, key, maxBytes)
 	if err != nil && !errors.Is(err, platform.ErrNotFound) && !errors.Is(err, platform.ErrTooLarge) {
-		err = bucketError{fmt.Errorf("cannot read %q: %w", key, err)}
+		err = unreadableError{fmt.Errorf("cannot read %q: %w", key, err)}
 	}
 	return object, err
 }
@@ -115,7 +120,9 @@ func (r Reader) readFiles(ctx context.Context, push layout.Push, set state.SetVa
 	}
 	if err == nil {
 		input.Catalog, input.Set, input.LookUp = r.Catalog, set, r.Snapshots.LookUp(ctx, u.LookUps)
+		u.Linked = r.Linker.Connect(ctx, &input)
 		read, err = spec.Read(input)
+		u.Library = err != nil && spec.KindOf(object.Body) == spec.LibraryFile
 	}
 	if settled := files.newest.Add(settleTime); files.usesFiles && soon(settled, settleTime) {
 		return Upload{SettlesAt: settled}, nil
@@ -156,6 +163,9 @@ func (u Upload) Waiting() *state.Unusable { return waiting(status.ForFile, u.Unr
 func UnusableFor(err error) *state.Unusable {
 	if missing, ok := errors.AsType[*spec.MissingFilesError](err); ok {
 		return waiting(status.ForFile, missing.Error())
+	}
+	if awaited, ok := errors.AsType[*spec.AwaitedError](err); ok {
+		return waiting(status.ForReference, awaited.Error())
 	}
 	if _, ok := errors.AsType[snapshot.LookUpError](err); ok {
 		return waiting(status.ForLookUp, err.Error())

@@ -1,0 +1,167 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/specdrop/specdrop/shared/command"
+	"github.com/specdrop/specdrop/shared/engine"
+	"github.com/specdrop/specdrop/shared/layout"
+	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/status"
+	"github.com/specdrop/specdrop/tests/expect"
+)
+
+const imagesSpec = "shop/images.yaml"
+
+func referenceTo(name string) string {
+	return flow("ref", "pulumi:pulumi:StackReference", "properties: {name: "+name+"}")
+}
+
+func publishing(outputs string, resources ...string) string {
+	return specOf(resources...) + "outputs: {" + outputs + "}\n"
+}
+
+var takesImage = specOf(referenceTo(imagesSpec), fleet("fleet", image("${ref.outputs.image}")))
+
+func (w *world) draftAnswer(name, text string) engine.Answer {
+	return w.Engine.Answer(w.T.Context(), name, engine.Draft{layout.SpecKey(name): []byte(text)})
+}
+
+func TestAStackReferenceWaitsForItsSpecAndFollowsItsOutputs(t *testing.T) {
+	inWorld(t, func(w *world) {
+		early := w.draftAnswer(web, takesImage)
+		expect.Same(w.T, "an early preview's changes and waits: "+early.Message, []int{1, 1}, []int{len(early.Changes), len(early.Waits)})
+		w.DropAndSettle(web, takesImage)
+		expect.Same(w.T, "reason", status.ForReference, w.Expect(web, status.Waiting, imagesSpec).Reason)
+		w.DropAndSettle(imagesSpec, publishing("other: 1"))
+		w.Expect(web, status.Waiting, `has no output "image"`)
+		w.ExpectWrites()
+
+		for _, c := range []struct {
+			outputs, image string
+			revision       int
+		}{{"image: ami-1", "ami-1", 1}, {"image: ami-1, other: 2", "ami-1", 1}, {"image: ami-2", "ami-2", 2}} {
+			w.DropAndSettle(imagesSpec, publishing(c.outputs))
+			expect.Same(w.T, "revision", c.revision, w.Expect(web, status.Ready, "").Revision)
+			expect.Same(w.T, "images", []string{c.image}, images(w.group()))
+		}
+
+		w.Do(rollingBack)
+		w.DropAndSettle(imagesSpec, publishing("image: ami-2, other: 3"))
+		w.Sweep()
+		expect.Same(w.T, "images after a rollback", []string{"ami-1"}, images(w.group()))
+		w.Do(command.Command{Action: command.Rollback, Spec: imagesSpec, To: 2})
+		w.Expect(web, status.Ready, "")
+	})
+}
+
+func TestTheOutputsOfARevisionThatFailsReachNobody(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Drop(imagesSpec, publishing("image: ami-1"))
+		w.Apply(takesImage)
+		w.DropAndSettle(imagesSpec, publishing("image: ami-2", deployGroup("group", edits{"appName": "absent"})))
+		w.Expect(imagesSpec, status.Failed, "")
+		expect.Same(w.T, "revision", 1, w.Expect(web, status.Ready, "").Revision)
+	})
+}
+
+func TestACycleOfReferencesIsRefusedAndChangesNothing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		const first = "shop/first.yaml"
+		w.Drop(first, publishing("image: ami-1"))
+		w.Drop(imagesSpec, publishing("image: '${ref.outputs.image}'", referenceTo(first)))
+		w.Apply(takesImage)
+		w.DropAndSettle(first, publishing("image: ami-2", referenceTo(web)))
+		w.Expect(first, status.Invalid, "cycle: shop/first.yaml -> shop/web.yaml -> shop/images.yaml -> shop/first.yaml")
+		w.Sweep()
+		w.Expect(imagesSpec, status.Ready, "")
+		w.Expect(web, status.Ready, "")
+		w.ExpectWrites()
+
+		w.DropAndSettle(imagesSpec, publishing("image: ami-1"))
+		w.Expect(first, status.Ready, "")
+	})
+}
+
+func TestACycleOfNewSpecsIsRefusedRatherThanAwaited(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.DropAndSettle(web, takesImage)
+		w.DropAndSettle(imagesSpec, publishing("image: ami-1", referenceTo(web)))
+		w.Expect(imagesSpec, status.Invalid, "in a cycle")
+		w.ExpectWrites()
+	})
+}
+
+func TestAReferenceShowsNoSecretAndStaysInItsScope(t *testing.T) {
+	inScopes(t, func(w *world) {
+		w.Drop(bank, publishing("image: ami-theirs"))
+		w.Drop("open.yaml", publishing("image: ami-theirs"))
+		w.DropAndSettle(imagesSpec, publishing("image: {fn::secret: ami-theirs}"))
+		const outside = "it is not in this spec's scope"
+		for name, refusal := range map[string]string{imagesSpec: "is secret", bank: outside, "bank/absent.yaml": outside, "open.yaml": outside} {
+			text := publishing("o: '${ref.outputs.image}'", referenceTo(name))
+			w.DropAndSettle(web, text)
+			expect.Same(w.T, "outputs", 0, len(w.Expect(web, status.Invalid, refusal).Outputs))
+			answer := w.draftAnswer(web, text)
+			expect.Same(w.T, "the preview is refused: "+answer.Message, true, strings.Contains(answer.Message, refusal))
+		}
+	})
+}
+
+func TestAPlanThatDeletesASpecOrAnOutputNamesItsUsers(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Drop(imagesSpec, publishing("image: ami-1, spare: 1", app("app")))
+		w.Drop("shop/cart.yaml", specOf(referenceTo(imagesSpec)))
+		w.Apply(takesImage)
+		expect.Same(w.T, "warnings for an unused output", 0, len(w.draftAnswer(imagesSpec, publishing("image: ami-1", app("app"))).Warnings))
+		expect.Same(w.T, "warnings", []string{`the output "image" is removed, but is used by "shop/web.yaml", whose next revision would wait for it`},
+			w.draftAnswer(imagesSpec, specOf(app("app"))).Warnings)
+
+		w.Remove(imagesSpec)
+		w.Settle()
+		expect.Same(w.T, "warnings", []string{`the spec is used by "shop/cart.yaml", "shop/web.yaml", whose next revision would wait for it`},
+			w.Expect(imagesSpec, status.Waiting, "approval").Plan.Warnings)
+		w.Expect(web, status.Ready, "")
+		w.Approve(imagesSpec)
+		expect.Same(w.T, "in force", status.Ready, w.Expect(web, status.Waiting, imagesSpec).InForce.Phase)
+		w.ExpectWrites("DeleteApplication")
+	})
+}
+
+// headlessStore fails to give the head of one spec to any other.
+type headlessStore struct {
+	platform.Store
+	spec string
+}
+
+func (s *headlessStore) Get(ctx context.Context, key platform.Key) ([]byte, error) {
+	if key == (platform.Key{Partition: "spec#" + s.spec, Sort: "head"}) {
+		return nil, errors.New("the table is unavailable")
+	}
+	return s.Store.Get(ctx, key)
+}
+
+func TestOutputsThatCannotBeReadHoldUpOnlyTheUpload(t *testing.T) {
+	inWorld(t, func(w *world) {
+		store := &headlessStore{Store: w.Services.Store}
+		w.Services.Store = store
+		w.Restart()
+		w.Drop(imagesSpec, publishing("image: ami-1"))
+		w.Apply(takesImage)
+		store.spec = imagesSpec
+		w.Drop(imagesSpec, publishing("image: ami-2"))
+		w.Do(command.Command{Action: command.Scale, Spec: web, Resource: "fleet", Desired: new(4)})
+		w.Wait(5 * time.Minute)
+		w.Expect(web, status.Waiting, "cannot read the outputs")
+		expect.Same(w.T, "instances", 4, len(w.group().Instances))
+		store.spec = ""
+		w.Wait(time.Minute)
+		w.Settle()
+		expect.Same(w.T, "images", []string{"ami-2"}, images(w.group()))
+		expect.Same(w.T, "instances", 4, len(w.group().Instances))
+	})
+}
