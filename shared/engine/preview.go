@@ -96,8 +96,12 @@ func (e *Engine) previewOf(ctx context.Context, of subject, input *spec.Input) (
 	lookUp := v.snapshots.LookUp(ctx, map[string]state.LookedUp{})
 	for _, in := range []*spec.Input{input, &current} {
 		in.Catalog, in.Set, in.LookUp = v.client.Kinds, stored.Head.Values, lookUp
+		v.linker.Connect(ctx, in)
 	}
 	s, err := spec.ReadPreview(*input, current)
+	if awaited, ok := errors.AsType[*spec.AwaitedError](err); ok { // Not even its resources are known yet.
+		return Preview{Plan: status.Plan{Changes: []status.Change{}}, Waits: awaited.Reasons}, nil
+	}
 	if err != nil {
 		return Preview{}, err
 	}
@@ -152,6 +156,7 @@ func (v view) previewRevision(ctx context.Context, revision *state.Revision, s *
 		return Preview{}, errors.New(v.snapshots.Explain(plan.Refusals...))
 	}
 	preview := Preview{Plan: plan.Plan, NeedsApproval: len(guard.Lacking(revision, plan.Permits)) > 0}
+	preview.Waits = append(preview.Waits, s.Awaited...)
 	for _, decision := range plan.Owners {
 		preview.Waits = append(preview.Waits, decision.OwnedBy())
 	}

@@ -63,6 +63,7 @@ func (r *reconciler) run(ctx context.Context) error {
 		r.schedules.SetWakeUp,
 		r.triggers.Listen,
 		r.handOver.Notify,
+		r.uploads.Links.Publish,
 		r.reporter.Report,
 	} {
 		if err := stage(ctx); err != nil {

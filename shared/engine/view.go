@@ -11,6 +11,7 @@ import (
 	"github.com/specdrop/specdrop/shared/engine/internal/lifecycle"
 	"github.com/specdrop/specdrop/shared/engine/internal/planner"
 	"github.com/specdrop/specdrop/shared/engine/internal/snapshot"
+	"github.com/specdrop/specdrop/shared/engine/internal/source"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/scope"
 	"github.com/specdrop/specdrop/shared/state"
@@ -26,6 +27,7 @@ type view struct {
 	snapshots *snapshot.Store
 	planner   *planner.Planner
 	copies    executor.Copies
+	linker    source.Linker
 }
 
 func (e *Engine) openView(ctx context.Context, stored *state.Spec, budget timing.Budget, preview bool) (view, error) {
@@ -38,7 +40,7 @@ func (e *Engine) openView(ctx context.Context, stored *state.Spec, budget timing
 	if len(all) > 0 {
 		access = e.Connect(own, all)
 	}
-	v := view{stored: stored, scope: own}
+	v := view{stored: stored, scope: own, linker: source.Linker{Name: stored.Name, Store: e.store, Scope: own, Scopes: all}}
 	v.client = cloud.NewClient(cloud.Options{
 		Catalog: access.Catalog, Alarms: access.Alarms, Checks: access.Checks, Scope: own, Store: e.store, Limiters: &e.limiters,
 		Budget: budget, Stagger: cloud.Stagger(stored.Name, stored.Head.UpdatedAt),

@@ -48,7 +48,8 @@ func (e *Engine) newReconciler(v view, t turn) *reconciler {
 	}
 	r.uploads = operate.Uploads{
 		Head: r.head, Snapshots: v.snapshots, Revisions: revisions, Requeue: requeue,
-		Source: source.Reader{Name: stored.Name, Bucket: e.Platform.Bucket, Catalog: catalog.Kinds, Snapshots: v.snapshots},
+		Source: source.Reader{Name: stored.Name, Bucket: e.Platform.Bucket, Catalog: catalog.Kinds, Snapshots: v.snapshots, Linker: v.linker},
+		Links:  operate.Links{Stored: stored, Store: e.store, Queue: e.Platform.Queue, Requeue: requeue, Swept: t.Sweep && t.driftBatch != nil},
 	}
 	r.schedules = operate.Schedules{
 		Stored: stored, Snapshots: v.snapshots, Scheduler: e.Platform.Scheduler, Requeue: requeue, Log: e.Log, Began: began, Sweep: t.Sweep,

@@ -35,6 +35,9 @@ func (p Planning) Plan(ctx context.Context, revision *state.Revision, s *spec.Sp
 		return nil, err
 	}
 	p.Planner.RefuseUnlistedFunctions(plan, s)
+	if err := p.Planner.WarnOfUsers(ctx, plan, s, revision.DeletesSpec()); err != nil {
+		return nil, err
+	}
 	if plan.Adopts() {
 		lifecycle.LimitWaiver(revision, s)
 	}

@@ -26,6 +26,7 @@ type Uploads struct {
 	Snapshots *snapshot.Store
 	Revisions *lifecycle.Revisions
 	Requeue   *timing.Requeue
+	Links     Links
 }
 
 // Read makes the bucket's current content the newest revision, or says why it cannot be.
@@ -53,6 +54,14 @@ func (u Uploads) read(ctx context.Context, cause string) error {
 		u.holdForMove(upload.Source, *move)
 		return nil
 	}
+	if isLibrary, err := u.Links.readAsLibrary(ctx, upload); err != nil || isLibrary {
+		if isLibrary && u.Head.Unusable != nil { // It was taken for an invalid spec.
+			u.Links.Note(source.Upload{})
+			u.Revisions.Propose(lifecycle.Content{})
+		}
+		return err
+	}
+	u.Links.Note(upload)
 	if u.Head.Rebase != nil {
 		if waits, err := u.rebase(ctx, upload); err != nil || waits {
 			return err
@@ -167,6 +176,7 @@ func (u Uploads) Set(ctx context.Context, c state.PendingCommand) (*state.Revisi
 		}
 	}
 	u.Revisions.DropBaseline()
+	u.Links.Note(upload)
 	err = u.propose(ctx, upload, values, c.ID)
 	return u.Head.Newest(), err
 }
