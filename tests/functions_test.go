@@ -163,7 +163,7 @@ func TestWorkerKilledRightAfterACreateLeavesOneGroup(t *testing.T) {
 
 func TestFunctionsNameTheSettingsThatTheyLack(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"upload", "trigger", "schedule", "worker"} {
+	for _, name := range []string{"upload", "trigger", "schedule", "worker", "chat"} {
 		function := harness.StartFunction(t, harness.BuildFunction(t, name), harness.EnvFor(startClouds(t).url))
 		if _, err := function.TryInvoke(t.Context(), []byte("{}")); err == nil || !strings.Contains(function.Logs(), "missing settings: set SPECDROP_") {
 			t.Errorf("%s gives %v, want it to fail and name the setting", name, err)

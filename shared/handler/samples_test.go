@@ -1,6 +1,9 @@
 package handler_test
 
 import (
+	"context"
+	"encoding/json"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -8,8 +11,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/specdrop/specdrop/shared/chat"
 	"github.com/specdrop/specdrop/shared/handler"
 	"github.com/specdrop/specdrop/shared/intake/wake"
+	"github.com/specdrop/specdrop/shared/platform/memory"
+	"github.com/specdrop/specdrop/shared/scope"
 	"github.com/specdrop/specdrop/tests/expect"
 )
 
@@ -71,5 +79,28 @@ func TestWorkerSamplesAdvanceEachSpecOnce(t *testing.T) {
 		got := handleBatch(t, event, nil)
 		expect.Same(t, "the reply", `{"batchItemFailures":[]}`, got.reply)
 		expect.Same(t, "the advances", want, got.advanced)
+	})
+}
+
+func TestChatSamplesGiveTheirMessages(t *testing.T) {
+	eachSample(t, "chat", map[string][]string{
+		"rolled-back.json": {"Failed, and rolled back"},
+		"approval.json":    {"Waiting for a person"},
+		"degraded.json":    {"A fleet is degraded"},
+		"ready.json":       nil,
+	}, func(t *testing.T, event []byte, want []string) {
+		t.Helper()
+		var titles []string
+		log := slog.New(slog.DiscardHandler)
+		relay := &chat.Relay{Stack: scope.Chat{AmazonQTopic: "q"}, Store: memory.New().Store, Log: log, Publish: func(_ context.Context, _, message string) error {
+			var sent struct{ Content struct{ Title string } }
+			err := json.Unmarshal([]byte(message), &sent)
+			titles = append(titles, sent.Content.Title)
+			return err
+		}}
+		reply, err := lambda.NewHandler(handler.Chat{Send: relay.Send, Log: log}.Handle).Invoke(t.Context(), event)
+		expect.NoError(t, err)
+		expect.Same(t, "the reply", `{"batchItemFailures":[]}`, string(reply))
+		expect.Same(t, "the messages", want, titles)
 	})
 }

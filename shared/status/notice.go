@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/specdrop/specdrop/shared/internal/text"
 	"github.com/specdrop/specdrop/shared/platform"
 )
@@ -55,12 +53,24 @@ func (e Event) attributes() map[string]string {
 
 // Sentences tell a person what happened, and what to run next. Each is one printable line without double quotes.
 func (e Event) Sentences() []string {
+	lines := e.Account()
+	for _, next := range e.Suggestions() {
+		lines = append(lines, next.Purpose+": "+next.Command)
+	}
+	return lines
+}
+
+// Account is the part of Sentences that says what happened, and why.
+func (e Event) Account() []string {
 	lines := []string{e.opening()}
 	if e.Message != "" {
 		lines = append(lines, "Details: "+e.Message)
 	}
 	if h := e.Health; h != nil && !strings.Contains(e.Message, h.Cause) {
 		lines = append(lines, "The cause: "+h.Cause)
+	}
+	if r := e.Rollback; r != nil && e.Revision == r.To && e.Phase != Ready && r.Failure != "" {
+		lines = append(lines, fmt.Sprintf("It was to take the place of revision %d, which failed: %s", r.From, r.Failure))
 	}
 	if c := e.Command; c != nil && c.Reason != "" {
 		lines = append(lines, "The sender's reason: "+c.Reason)
@@ -74,12 +84,15 @@ func (e Event) Sentences() []string {
 	for i, line := range lines {
 		lines[i] = plain(text.ShortenWith(line, longestLine, "..."))
 	}
-	return append(lines, e.nextSteps()...)
+	return lines
 }
 
 func (e Event) opening() string {
 	subject := fmt.Sprintf("Revision %d of %s", e.Revision, e.Spec)
-	if e.Revision == 0 {
+	switch {
+	case e.Revision == 0 && e.Reason == ForData: // Only a revision or a job runs checks.
+		subject = "A command for " + e.Spec
+	case e.Revision == 0:
 		subject = "The upload of " + e.Spec
 	}
 	switch {
@@ -105,17 +118,19 @@ var phrases = map[Phase]string{
 }
 
 var awaited = map[Reason]string{
-	ForNewer:    "a newer revision, which changes the same resources",
-	ForLookUp:   "a look-up to be answered",
-	ForFreeze:   "the end of a freeze",
-	ForAlarm:    "an alarm to clear",
-	Paused:      "the end of a pause",
-	ForFile:     "a file",
-	ForOwner:    "another spec to let go of an object",
-	ForContinue: "the word to shift traffic",
-	ForCapacity: "instances",
-	Ambiguous:   "someone to tell look-alikes apart",
-	Rejected:    "someone to confirm it, as it would roll out again what was rolled back",
+	ForNewer:     "a newer revision, which changes the same resources",
+	ForLookUp:    "a look-up to be answered",
+	ForFreeze:    "the end of a freeze",
+	ForAlarm:     "an alarm to clear",
+	Paused:       "the end of a pause",
+	ForFile:      "a file",
+	ForOwner:     "another spec to let go of an object",
+	ForContinue:  "the word to shift traffic",
+	ForCapacity:  "instances",
+	ForData:      "the data that a check needs",
+	ForReference: "the outputs of another spec",
+	Ambiguous:    "someone to tell look-alikes apart",
+	Rejected:     "someone to confirm it, as it would roll out again what was rolled back",
 }
 
 func (h Health) sentence(resource, spec string) string {
@@ -161,53 +176,6 @@ func (c Change) sentences() []string {
 		}
 	}
 	return lines
-}
-
-func (e Event) nextSteps() []string {
-	look := "To see more: " + commandLine("status", e.Spec)
-	switch {
-	case e.Command != nil && e.Command.Outcome == Unsuccessful && e.Command.Scheduled:
-		return []string{look, "To see this run and earlier ones: " + commandLine("history", e.Spec)}
-	case e.Command != nil && e.Command.Outcome == Unsuccessful, e.Phase == Invalid:
-		return []string{look}
-	case e.Drift:
-		return []string{look, "To repair it: " + commandLine("sync --correct", e.Spec)}
-	case e.Health != nil && e.Health.State == Degraded:
-		return []string{look, "If the last revision is the cause, undo it: " + commandLine("rollback", e.Spec)}
-	case e.Reason == Rejected:
-		steps := []string{look}
-		if e.PlanID != "" {
-			steps = append(steps, "To roll it out all the same: "+commandLine("approve", e.Spec, e.PlanID))
-		}
-		return append(steps, "To bring back what was rolled back: "+commandLine("retry", e.Spec))
-	case e.Reason == ForApproval:
-		// An event holds only the first few changes.
-		return []string{"To read the whole plan: " + commandLine("status", e.Spec), "To go ahead: " + commandLine("approve", e.Spec, e.PlanID)}
-	case (e.Reason == ForFreeze || e.Reason == ForAlarm) && e.PlanID != "":
-		guard := map[Reason]string{ForFreeze: "freeze", ForAlarm: "alarms"}[e.Reason]
-		return []string{look, "To let an urgent fix through: " + commandLine("approve --override "+guard+" --reason WHY", e.Spec, e.PlanID)}
-	case e.Reason == Paused:
-		return []string{"To go on: " + commandLine("resume", e.Spec)}
-	case e.Reason == ForContinue:
-		return []string{"To shift traffic: " + commandLine("continue", e.Spec)}
-	case e.Phase == Failed || e.Phase == RolledBack || e.Phase == Cancelled:
-		return []string{look, "Drop a fixed spec, or try this one again: " + commandLine("retry", e.Spec)}
-	case e.Phase == Waiting:
-		return []string{look}
-	}
-	return nil
-}
-
-// commandLine is safe to paste into a POSIX shell straight from the JSON. So it leaves
-// it to the reader to fill in a name that JSON would escape, which would undo the quoting.
-func commandLine(verb, spec string, more ...string) string {
-	if plain(spec) != spec || strings.ContainsAny(spec, `'\`) {
-		spec = "SPEC"
-	}
-	if strings.HasPrefix(spec, "-") {
-		verb += " --"
-	}
-	return "specdrop " + verb + " " + shellescape.QuoteCommand(append([]string{spec}, more...))
 }
 
 // plain keeps a user's text from starting a line of its own, and spares the reader most of JSON's escapes.

@@ -23,7 +23,7 @@ import (
 	"github.com/specdrop/specdrop/tests/rig"
 )
 
-var functions = []string{"upload", "trigger", "schedule", "worker"}
+var functions = []string{"upload", "trigger", "schedule", "worker", "chat"}
 
 // lambda is sam or the emulator.
 type lambda interface {
@@ -80,10 +80,12 @@ func newSession(env environment, out io.Writer) (*session, error) {
 }
 
 func (s *session) play(ctx context.Context, function string, event []byte) error {
-	s.heading("Seed the bucket")
-	event, err := s.stage(ctx, function, event)
-	if err != nil {
-		return err
+	if function != "chat" { // A result holds all that chat needs.
+		s.heading("Seed the bucket")
+		var err error
+		if event, err = s.stage(ctx, function, event); err != nil {
+			return err
+		}
 	}
 	// What follows is about this event alone.
 	s.woken, s.answers = map[string]bool{}, nil
@@ -97,6 +99,10 @@ func (s *session) play(ctx context.Context, function string, event []byte) error
 		return err
 	}
 	s.say("%s", reply)
+	if function == "chat" {
+		s.heading("Messages")
+		return s.showChat(ctx)
+	}
 
 	s.heading("Run the worker to rest")
 	if err := errors.Join(s.settle(ctx), s.showResults(ctx), s.showAnswers(ctx)); err != nil {

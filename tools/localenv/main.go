@@ -1,4 +1,4 @@
-// Localenv runs the four functions on one machine, against moto and the sandbox.
+// Localenv runs the functions on one machine, against moto and the sandbox.
 // `make local-env` and `make invoke` call it, and docs/local.md describes them.
 package main
 

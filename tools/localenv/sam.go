@@ -90,6 +90,7 @@ func (s *sam) invoke(ctx context.Context, function string, event []byte) ([]byte
 func (s *sam) parameters() []string {
 	url, settings := s.env.ContainerURL, s.env.Settings
 	parameters := []string{"BucketName=" + settings.Bucket, "AwsEndpointUrl=" + url, "SpotUrl=" + url, "GcpUrl=" + url, "SpotSecretArn=" + settings.SpotSecret}
+	parameters = append(parameters, "AmazonQTopicArn="+settings.AmazonQTopic)
 	for i, topic := range strings.Split(settings.ExtraTopics, ",") {
 		parameters = append(parameters, fmt.Sprintf("ExtraTopicArn%d=%s", i+1, topic))
 	}

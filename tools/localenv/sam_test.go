@@ -75,6 +75,7 @@ func TestSAMBuildsAndInvokesWithTheLocalSettingsAlone(t *testing.T) {
 
 	env, url := s.env, s.env.ContainerURL
 	common := fmt.Sprintf("[--region][us-east-1][--parameter-overrides][BucketName=specdrop-example AwsEndpointUrl=%[1]s SpotUrl=%[1]s GcpUrl=%[1]s SpotSecretArn=%s "+
+		"AmazonQTopicArn=arn:aws:sns:us-east-1:123456789012:specdrop-chat "+
 		"ExtraTopicArn1=arn:aws:sns:us-east-1:123456789012:spot ExtraTopicArn2=arn:aws:sns:us-east-1:123456789012:images]\n", url, env.Settings.SpotSecret)
 	expect.Same(t, "the calls", "[build][Upload][--template][template.yaml][--build-dir][DIR/upload/build][--build-in-source]"+common+
 		"[local][invoke][Upload][--template][DIR/upload/build/template.yaml][--event][-][--env-vars][DIR/env.json]"+common,

@@ -16,6 +16,7 @@ import (
 
 const (
 	wokeNothing = `{"accepted":[],"duplicate":[],"refused":[]}`
+	noFailures  = `{"batchItemFailures":[]}`
 	wokeShop    = `{"accepted":["shop/web.yaml"]`
 	wokeServers = `{"accepted":["team a/web+api.yaml"]`
 	serversDone = "The command roll for team a/web+api.yaml is done."
@@ -35,7 +36,7 @@ var story = []struct{ sample, reply, outcome string }{
 	{"upload/eventbridge-deleted.json", wokeShop, shopWaits},
 	{"schedule/wake.json", wokeShop, "of shop/web.yaml is superseded."},
 	{"upload/lifecycle-expiry.json", wokeShop, shopWaits},
-	{"worker/batch.json", `{"batchItemFailures":[]}`, "of shop/web.yaml is superseded."},
+	{"worker/batch.json", noFailures, "of shop/web.yaml is superseded."},
 	{"upload/put-values.json", wokeShop, "fleet (sig-00000001): ready"},
 	{"upload/put-file.json", wokeShop, "fleet (sig-00000001): ready"},
 	{"schedule/command.json", wokeShop, shopScaled},
@@ -58,6 +59,10 @@ var story = []struct{ sample, reply, outcome string }{
 	{"trigger/plain-text.json", "is not JSON", "A message was refused."},
 	{"trigger/approve-on-command-topic.json", "has to be sent to the approval topic", "The command approve for shop/web.yaml was refused."},
 	{"trigger/approve.json", wokeShop, "of shop/web.yaml has deleted the spec."},
+	{"chat/rolled-back.json", noFailures, "== Messages\nFailed, and rolled back\n"},
+	{"chat/approval.json", noFailures, "specdrop approve shop/web.yaml p-3f9a1c07d2"},
+	{"chat/degraded.json", noFailures, "with 1 healthy of 4 desired"},
+	{"chat/ready.json", noFailures, "There is none"},
 }
 
 func TestStoryHasEverySample(t *testing.T) {
@@ -116,7 +121,7 @@ func TestEverySampleDoesItsWorkUnderTheEmulator(t *testing.T) {
 		counted[function] = metricsInLog(t, filepath.Join(s.env.Dir, function, "log"))
 	}
 	expect.Same(t, "the metrics", map[string][]string{
-		"upload": nil, "trigger": {"CommandsRefused"}, "schedule": {"SpecsSwept"},
+		"upload": nil, "chat": nil, "trigger": {"CommandsRefused"}, "schedule": {"SpecsSwept"},
 		"worker": {"ApprovalsAsked", "CommandsDone", "CommandsRefused", "RevisionsReady", "WakeUpsFailed"},
 	}, counted)
 }

@@ -117,6 +117,9 @@ func provision(ctx context.Context, url string) (rig.Stack, error) {
 	if err != nil {
 		return stack, err
 	}
+	if stack.Settings.AmazonQTopic, err = provisionChat(ctx, cfg); err != nil {
+		return stack, err
+	}
 	stack.Settings.SpotSecret = *secret.ARN
 	stack.Settings.ExtraTopics = rig.ARN("sns", "spot") + "," + rig.ARN("sns", "images")
 	stack.Settings.ScopesPath = "/" + stackName + "/scopes"
