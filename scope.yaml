@@ -49,6 +49,11 @@ Parameters:
     Default: ""
     Description: The names of the SSM parameters that specs may look up.
     AllowedPattern: '[\w+=.@/:*,-]*'
+  Functions:
+    Type: String
+    Default: ""
+    Description: The names of the Lambda functions that checks may call.
+    AllowedPattern: '([\w*-]+(,[\w*-]+)*)?'
   GcpProjects:
     Type: String
     Default: ""
@@ -84,6 +89,21 @@ Parameters:
     Default: ""
     Description: The lowest approval mode.
     AllowedValues: ["", never, destructive, always]
+  SlackSecretArn:
+    Type: String
+    Default: ""
+    Description: The complete ARN of a secret that holds a Slack incoming webhook's URL. It hears of this scope's specs alone.
+    AllowedPattern: '(arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w/+=.@-]+-[A-Za-z0-9]{6})?'
+  AmazonQTopicArn:
+    Type: String
+    Default: ""
+    Description: A topic that Amazon Q Developer reads. It hears of this scope's specs alone.
+    AllowedPattern: '(arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]+)?'
+  ChatAbout:
+    Type: String
+    Default: ""
+    Description: What those two hear, with commas between them. Any of failures, approvals, rollbacks, degraded and drift. Empty is all five.
+    AllowedPattern: '((failures|approvals|rollbacks|degraded|drift)(,(failures|approvals|rollbacks|degraded|drift))*)?'
 
 Rules:
   SpotSecretHasAnAccount:
@@ -96,6 +116,10 @@ Conditions:
   NoRole: !Equals [!Ref RoleArn, ""]
   NoSpotSecret: !Equals [!Ref SpotSecretArn, ""]
   WorkerNeedsMore: !Not [!Equals [!Sub "${RoleArn}${SpotSecretArn}", ""]]
+  NoFunctions: !Equals [!Ref Functions, ""]
+  NoSlackSecret: !Equals [!Ref SlackSecretArn, ""]
+  NoAmazonQTopic: !Equals [!Ref AmazonQTopicArn, ""]
+  HasChat: !Not [!Equals [!Sub "${SlackSecretArn}${AmazonQTopicArn}", ""]]
   HasTopic1: !Not [!Equals [!Ref TopicArn1, ""]]
   HasTopic2: !Not [!Equals [!Ref TopicArn2, ""]]
   HasTopic3: !Not [!Equals [!Ref TopicArn3, ""]]
@@ -131,7 +155,7 @@ Resources:
           "secrets": ["${SecretsItems}"],
           "parameters": ["${ParametersItems}"],
           "gcpProjects": ["${GcpProjectsItems}"],
-          "spotAccount": "${SpotAccount}", "spotSecret": "${SpotSecretArn}", "approval": "${Approval}"}
+          "spotAccount": "${SpotAccount}", "spotSecret": "${SpotSecretArn}", "approval": "${Approval}"${FunctionsField}${ChatField}}
         - RegionsItems: !Join ['","', !Split [",", !Ref Regions]]
           InstanceProfilesItems: !Join ['","', !Split [",", !Ref InstanceProfiles]]
           ServiceRolesItems: !Join ['","', !Split [",", !Ref ServiceRoles]]
@@ -139,6 +163,14 @@ Resources:
           SecretsItems: !Join ['","', !Split [",", !Ref Secrets]]
           ParametersItems: !Join ['","', !Split [",", !Ref Parameters]]
           GcpProjectsItems: !Join ['","', !Split [",", !Ref GcpProjects]]
+          # These stay out unless they are set, since a main stack that does not know a field refuses the scope.
+          FunctionsField: !If [NoFunctions, "", !Sub [', "functions": ["${Items}"]', {Items: !Join ['","', !Split [",", !Ref Functions]]}]]
+          ChatField: !If
+            - HasChat
+            - !Sub
+              - ', "chat": {"slackSecret": "${SlackSecretArn}", "amazonQTopic": "${AmazonQTopicArn}", "about": ["${Items}"]}'
+              - Items: !Join ['","', !Split [",", !Ref ChatAbout]]
+            - ""
 
   Commands:
     Type: AWS::SNS::Topic
@@ -278,6 +310,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   # This is all that a scope adds to the worker's role.
   WorkerPolicy:
@@ -292,6 +325,19 @@ Resources:
         Statement:
           - !If [NoRole, !Ref AWS::NoValue, {Effect: Allow, Action: "sts:AssumeRole", Resource: !Ref RoleArn}]
           - !If [NoSpotSecret, !Ref AWS::NoValue, {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref SpotSecretArn}]
+
+  # The main stack exports ChatRole only if it has chat of its own, or ChatForScopes.
+  ChatPolicy:
+    Type: AWS::IAM::Policy
+    Condition: HasChat
+    Properties:
+      PolicyName: !Join [_, !Split [., !Join [_, !Split [/, !Sub "${Prefix}scope"]]]]
+      Roles: [!Select [1, !Split [/, {Fn::ImportValue: !Sub "${MainStack}-ChatRole"}]]]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - !If [NoSlackSecret, !Ref AWS::NoValue, {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref SlackSecretArn}]
+          - !If [NoAmazonQTopic, !Ref AWS::NoValue, {Effect: Allow, Action: "sns:Publish", Resource: !Ref AmazonQTopicArn}]
 
   ReadPolicy:
     Type: AWS::IAM::ManagedPolicy

@@ -51,6 +51,11 @@ Parameters:
     Default: ""
     Description: The only SSM parameters that specs may look up or take an image from, with commas between them. End one with * for a prefix.
     AllowedPattern: '(arn:[a-z-]+:ssm:[a-z0-9*-]+:(\d{12})?:parameter/[^\s,]+(,arn:[a-z-]+:ssm:[a-z0-9*-]+:(\d{12})?:parameter/[^\s,]+)*)?'
+  CheckFunctions:
+    Type: String
+    Default: ""
+    Description: The names of the only Lambda functions that checks may call, with commas between them. A * stands for any text.
+    AllowedPattern: '([\w*-]+(,[\w*-]+)*)?'
   ExtraTopicArn1:
     Type: String
     Default: ""
@@ -66,6 +71,26 @@ Parameters:
     Default: ""
     Description: A topic that triggers may listen to.
     AllowedPattern: '(arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]+)?'
+  SlackSecretArn:
+    Type: String
+    Default: ""
+    Description: The complete ARN of a secret that holds a Slack incoming webhook's URL. It hears of every spec.
+    AllowedPattern: '(arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w/+=.@-]+-[A-Za-z0-9]{6})?'
+  AmazonQTopicArn:
+    Type: String
+    Default: ""
+    Description: A topic that Amazon Q Developer reads. It hears of every spec.
+    AllowedPattern: '(arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]+)?'
+  ChatAbout:
+    Type: String
+    Default: ""
+    Description: What those two hear, with commas between them. Any of failures, approvals, rollbacks, degraded and drift. Empty is all five.
+    AllowedPattern: '((failures|approvals|rollbacks|degraded|drift)(,(failures|approvals|rollbacks|degraded|drift))*)?'
+  ChatForScopes:
+    Type: String
+    Default: "false"
+    Description: Deploys the chat function even without those two, for scopes that have chat of their own.
+    AllowedValues: ["true", "false"]
   # `sam local invoke --env-vars` sets only the variables that a template declares.
   AwsEndpointUrl: {Type: String, Default: "", Description: A stand-in for AWS. Leave it empty in a deployed stack.}
   SpotUrl: {Type: String, Default: "", Description: A stand-in for Spot. Leave it empty in a deployed stack.}
@@ -81,6 +106,11 @@ Conditions:
   NoGcpServiceAccount: !Equals [!Ref GcpServiceAccount, ""]
   NoLookUpSecrets: !Equals [!Ref LookUpSecretArns, ""]
   NoLookUpParameters: !Equals [!Ref LookUpParameterArns, ""]
+  NoCheckFunctions: !Equals [!Ref CheckFunctions, ""]
+  NoSlackSecret: !Equals [!Ref SlackSecretArn, ""]
+  NoAmazonQTopic: !Equals [!Ref AmazonQTopicArn, ""]
+  ChatAboutAll: !Equals [!Ref ChatAbout, ""]
+  HasChat: !Not [!Equals [!Sub "${SlackSecretArn}${AmazonQTopicArn}${ChatForScopes}", "false"]]
   NoExtraTopics: !Equals [!Sub "${ExtraTopicArn1}${ExtraTopicArn2}${ExtraTopicArn3}", ""]
   HasExtraTopic1: !Not [!Equals [!Ref ExtraTopicArn1, ""]]
   HasExtraTopic2: !Not [!Equals [!Ref ExtraTopicArn2, ""]]
@@ -107,7 +137,6 @@ Globals:
     Handler: bootstrap
     Environment:
       Variables:
-        SPECDROP_QUEUE_URL: !Ref Queue
         AWS_ENDPOINT_URL: !If [NoAwsEndpointUrl, !Ref AWS::NoValue, !Ref AwsEndpointUrl]
 
 Resources:
@@ -123,6 +152,7 @@ Resources:
       Environment:
         Variables:
           SPECDROP_BUCKET: !Ref BucketName
+          SPECDROP_QUEUE_URL: !Ref Queue
 
   UploadPermission:
     Type: AWS::Lambda::Permission
@@ -174,6 +204,7 @@ Resources:
         Variables:
           SPECDROP_TABLE: !Ref Table
           SPECDROP_RESULTS_TOPIC: !Ref Results
+          SPECDROP_QUEUE_URL: !Ref Queue
           SPECDROP_COMMAND_TOPIC: !Ref Commands
           SPECDROP_APPROVAL_TOPIC: !Ref Approvals
           SPECDROP_EVENTS_TOPIC: !Ref Events
@@ -293,6 +324,7 @@ Resources:
         Variables:
           SPECDROP_TABLE: !Ref Table
           SPECDROP_RESULTS_TOPIC: !Ref Results
+          SPECDROP_QUEUE_URL: !Ref Queue
           SPECDROP_BUCKET: !Ref BucketName
 
   ScheduleRole:
@@ -371,12 +403,16 @@ Resources:
           SPECDROP_STATE_BUCKET: !Ref StateBucket
           SPECDROP_TABLE: !Ref Table
           SPECDROP_RESULTS_TOPIC: !Ref Results
+          SPECDROP_QUEUE_URL: !Ref Queue
           SPECDROP_SCHEDULE_GROUP: !Ref ScheduleGroup
           SPECDROP_SCHEDULE_TARGET: !GetAtt Schedule.Arn
           SPECDROP_SCHEDULE_ROLE: !GetAtt SchedulerRole.Arn
           SPECDROP_SCHEDULE_DEAD_LETTERS: !GetAtt ScheduleDeadLetters.Arn
           SPECDROP_SCOPES_PATH: !Sub /specdrop/${BucketName}/scopes
           SPECDROP_INSTANCE_PROFILES: !If [AnyInstanceProfile, !Ref AWS::NoValue, !Ref InstanceProfiles]
+          SPECDROP_CHECK_FUNCTIONS: !If [NoCheckFunctions, !Ref AWS::NoValue, !Ref CheckFunctions]
+          # Only so that it can refuse a look-up of it.
+          SPECDROP_SLACK_SECRET: !If [NoSlackSecret, !Ref AWS::NoValue, !Ref SlackSecretArn]
           SPECDROP_SPOT_SECRET: !If [NoSpotSecret, !Ref AWS::NoValue, !Ref SpotSecretArn]
           SPECDROP_GCP_SECRET: !If [NoGcpSecret, !Ref AWS::NoValue, !Ref GcpSecretArn]
           SPECDROP_GCP_AUDIENCE: !If [NoGcpAudience, !Ref AWS::NoValue, !Ref GcpAudience]
@@ -399,7 +435,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref FleetPolicy]
+      ManagedPolicyArns: [!Ref FleetPolicy, !Ref AuxiliaryPolicy]
       Policies:
         - PolicyName: worker
           PolicyDocument:
@@ -472,7 +508,7 @@ Resources:
                 - !Ref AWS::NoValue
                 - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref GcpSecretArn}
 
-  # A managed policy leaves the room for the role's inline ones to the scopes.
+  # Managed policies leave the room for the role's inline ones to the scopes.
   # Generated by `go test ./infra/internal/fleetpolicy -update`. Do not edit from here to the end of the fleet policy.
   FleetPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -573,7 +609,7 @@ Resources:
           - Effect: Allow
             Action: iam:CreateServiceLinkedRole
             Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/autoscaling.amazonaws.com/*
-            Condition: {StringEquals: {"iam:AWSServiceName": autoscaling.amazonaws.com}}
+            Condition: {"StringEquals": {"iam:AWSServiceName": "autoscaling.amazonaws.com"}}
           - Effect: Allow
             Action:
               - ec2:CreateLaunchTemplate
@@ -602,7 +638,7 @@ Resources:
           - Effect: Allow
             Action: ec2:CreateTags
             Resource: "*"
-            Condition: {StringEquals: {"ec2:CreateAction": RunInstances}}
+            Condition: {"StringEquals": {"ec2:CreateAction": "RunInstances"}}
           # A template's image may be one of AWS's public parameters. The account's own must be among those that specs may look up.
           - Effect: Allow
             Action: ssm:GetParameters
@@ -621,7 +657,7 @@ Resources:
               - elasticloadbalancing:DescribeLoadBalancers
               - elasticloadbalancing:DescribeTargetGroups
             Resource: "*"
-          # DescribeAlarms gives composite alarms only for *. Auto Scaling checks GetMetricData for a forecast from custom metrics.
+          # DescribeAlarms gives composite alarms only for *. GetMetricData is for checks, and for a forecast from custom metrics.
           - Effect: Allow
             Action:
               - cloudwatch:DescribeAlarms
@@ -637,6 +673,105 @@ Resources:
                 "Null": {"ec2:InstanceProfile": "false"}
                 ArnNotLike:
                   ec2:InstanceProfile: !Split [",", !Sub ["arn:*:iam::*:instance-profile*/${Names}", {Names: !Join [",arn:*:iam::*:instance-profile*/", !Split [",", !Ref InstanceProfiles]]}]]
+
+  AuxiliaryPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Manage alarms and target groups, make look-ups and call checks for specdrop
+      Path: /
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action:
+              - cloudwatch:ListTagsForResource
+              - cloudwatch:PutMetricAlarm
+              - cloudwatch:DeleteAlarms
+              - cloudwatch:TagResource
+              - cloudwatch:UntagResource
+            Resource: !Sub arn:${AWS::Partition}:cloudwatch:*:${AWS::AccountId}:alarm:*
+          # No spec may take over and silence the alarms that watch specdrop itself.
+          - Effect: Deny
+            Action:
+              - cloudwatch:PutMetricAlarm
+              - cloudwatch:DeleteAlarms
+              - cloudwatch:TagResource
+              - cloudwatch:UntagResource
+            Resource: !Sub arn:${AWS::Partition}:cloudwatch:*:${AWS::AccountId}:alarm:*
+            Condition: {"StringEquals": {"aws:ResourceTag/specdrop-own-alarm": "true"}}
+          # An alarm's EC2 action would let a spec stop or terminate any instance in the account.
+          - Effect: Deny
+            Action: cloudwatch:PutMetricAlarm
+            Resource: !Sub arn:${AWS::Partition}:cloudwatch:*:${AWS::AccountId}:alarm:*
+            Condition: {"ForAnyValue:StringLike": {"cloudwatch:AlarmActions": ["arn:*:automate:*","arn:*:swf:*"]}}
+          # An account's first alarm that opens an OpsItem or an incident makes this role.
+          - Effect: Allow
+            Action: iam:CreateServiceLinkedRole
+            Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/ssm.alarms.cloudwatch.amazonaws.com/*
+            Condition: {"StringEquals": {"iam:AWSServiceName": "ssm.alarms.cloudwatch.amazonaws.com"}}
+          - Effect: Allow
+            Action:
+              - elasticloadbalancing:CreateTargetGroup
+              - elasticloadbalancing:ModifyTargetGroup
+              - elasticloadbalancing:ModifyTargetGroupAttributes
+              - elasticloadbalancing:DeleteTargetGroup
+              - elasticloadbalancing:RegisterTargets
+              - elasticloadbalancing:DeregisterTargets
+              - elasticloadbalancing:AddTags
+              - elasticloadbalancing:RemoveTags
+            Resource: !Sub arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:targetgroup/*
+          # An account's first target group makes this role.
+          - Effect: Allow
+            Action: iam:CreateServiceLinkedRole
+            Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/elasticloadbalancing.amazonaws.com/*
+            Condition: {"StringEquals": {"iam:AWSServiceName": "elasticloadbalancing.amazonaws.com"}}
+          # IAM cannot limit these to a resource.
+          - Effect: Allow
+            Action:
+              - elasticloadbalancing:DescribeTargetGroupAttributes
+              - elasticloadbalancing:DescribeTargetHealth
+              - elasticloadbalancing:DescribeTags
+            Resource: "*"
+          # For look-ups, and for what is checked on whoever makes a target group. A shared VPC belongs to another account.
+          - Effect: Allow
+            Action:
+              - ec2:DescribeAvailabilityZones
+              - ec2:DescribeInternetGateways
+              - ec2:DescribeRouteTables
+              - ec2:DescribeSubnets
+              - ec2:DescribeVpcs
+              - ec2:DescribeVpcAttribute
+            Resource: "*"
+          # IAM cannot limit these look-ups to a resource.
+          - Effect: Allow
+            Action:
+              - cloudformation:ListExports
+              - sns:ListTopics
+            Resource: "*"
+          - Effect: Allow
+            Action: sns:ListTagsForResource
+            Resource: !Sub arn:${AWS::Partition}:sns:*:${AWS::AccountId}:*
+          - Effect: Allow
+            Action:
+              - iam:GetRole
+              - iam:GetInstanceProfile
+            Resource:
+              - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/*
+              - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/*
+          - !If
+            - NoCheckFunctions
+            - !Ref AWS::NoValue
+            - Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: !Split [",", !Sub ["arn:*:lambda:*:*:function:${Names}", {Names: !Join [",arn:*:lambda:*:*:function:", !Split [",", !Ref CheckFunctions]]}]]
+              Condition: {StringEquals: {"aws:ResourceAccount": !Ref AWS::AccountId}}
+          - !If
+            - NoCheckFunctions
+            - !Ref AWS::NoValue
+            - Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: !Split [",", !Sub ["arn:*:lambda:*:*:function:${Names}:*", {Names: !Join [":*,arn:*:lambda:*:*:function:", !Split [",", !Ref CheckFunctions]]}]]
+              Condition: {StringEquals: {"aws:ResourceAccount": !Ref AWS::AccountId}}
   # The end of the fleet policy.
 
   WorkerLogs:
@@ -923,6 +1058,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   UploadErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -938,6 +1074,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   TriggerDeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -953,6 +1090,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   TriggerErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -968,6 +1106,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   ScheduleDeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -983,6 +1122,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   ScheduleErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -998,6 +1138,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   WorkerDeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1013,6 +1154,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   WorkerErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1028,6 +1170,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   QueueAgeAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1043,6 +1186,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 1200
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   WakeUpsFailedAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1058,6 +1202,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   RevisionsFailedAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1073,6 +1218,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   ScheduledCommandsFailedAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1088,6 +1234,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   # Each sweep counts a degraded fleet again, so 35 minutes outlast one sweep that is missed.
   FleetsDegradedAlarm:
@@ -1105,6 +1252,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   SweepStoppedAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1120,6 +1268,7 @@ Resources:
       ComparisonOperator: LessThanThreshold
       Threshold: 1
       TreatMissingData: breaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
@@ -1160,6 +1309,170 @@ Resources:
             ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${ScheduleDeadLetters.QueueName}"],
             ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${WorkerDeadLetters.QueueName}"]]}}
         ]}
+
+  Chat:
+    Type: AWS::Serverless::Function
+    Condition: HasChat
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      Timeout: 60
+      MemorySize: 128
+      Role: !GetAtt ChatRole.Arn
+      LoggingConfig: {LogGroup: !Ref ChatLogs}
+      Environment:
+        Variables:
+          SPECDROP_TABLE: !Ref Table
+          SPECDROP_SCOPES_PATH: !Sub /specdrop/${BucketName}/scopes
+          SPECDROP_SLACK_SECRET: !If [NoSlackSecret, !Ref AWS::NoValue, !Ref SlackSecretArn]
+          SPECDROP_AMAZON_Q_TOPIC: !If [NoAmazonQTopic, !Ref AWS::NoValue, !Ref AmazonQTopicArn]
+          SPECDROP_CHAT_ABOUT: !If [ChatAboutAll, !Ref AWS::NoValue, !Ref ChatAbout]
+      Events:
+        Results:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt ChatQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 2}
+
+  ChatRole:
+    Type: AWS::IAM::Role
+    Condition: HasChat
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      Policies:
+        - PolicyName: chat
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - {Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"], Resource: !GetAtt ChatLogs.Arn}
+              - {Effect: Allow, Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"], Resource: !GetAtt ChatQueue.Arn}
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:PutItem"]
+                Resource: !GetAtt Table.Arn
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["chat#*"]}}
+              - Effect: Allow
+                Action: ssm:GetParametersByPath
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/specdrop/${BucketName}/scopes
+              - !If [NoSlackSecret, !Ref AWS::NoValue, {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref SlackSecretArn}]
+              - !If [NoAmazonQTopic, !Ref AWS::NoValue, {Effect: Allow, Action: "sns:Publish", Resource: !Ref AmazonQTopicArn}]
+
+  ChatLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: HasChat
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties: {RetentionInDays: 90}
+
+  # Chat has a queue of its own, so that it can fall behind without the worker knowing.
+  ChatSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasChat
+    DependsOn: [ChatQueuePolicy, ChatDeadLettersPolicy]
+    Properties:
+      Protocol: sqs
+      Endpoint: !GetAtt ChatQueue.Arn
+      TopicArn: !Ref Results
+      RawMessageDelivery: true
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt ChatDeadLetters.Arn}
+
+  ChatQueue:
+    Type: AWS::SQS::Queue
+    Condition: HasChat
+    Properties:
+      # A result that did not go comes again after this, for an hour in all. By then a dead sender's claim on it has ended.
+      VisibilityTimeout: 120
+      MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt ChatDeadLetters.Arn, maxReceiveCount: 30}
+
+  ChatDeadLetters:
+    Type: AWS::SQS::Queue
+    Condition: HasChat
+    Properties: {MessageRetentionPeriod: 1209600, SqsManagedSseEnabled: true}
+
+  ChatQueuePolicy:
+    Type: AWS::SQS::QueuePolicy
+    Condition: HasChat
+    Properties:
+      Queues: [!Ref ChatQueue]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Deny, Principal: {AWS: "*"}, Action: "sqs:*", Resource: !GetAtt ChatQueue.Arn, Condition: {Bool: {"aws:SecureTransport": "false"}}}
+          - Effect: Allow
+            Principal: {Service: sns.amazonaws.com}
+            Action: sqs:SendMessage
+            Resource: !GetAtt ChatQueue.Arn
+            Condition: {ArnEquals: {"aws:SourceArn": !Ref Results}}
+
+  ChatDeadLettersPolicy:
+    Type: AWS::SQS::QueuePolicy
+    Condition: HasChat
+    Properties:
+      Queues: [!Ref ChatDeadLetters]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Deny, Principal: {AWS: "*"}, Action: "sqs:*", Resource: !GetAtt ChatDeadLetters.Arn, Condition: {Bool: {"aws:SecureTransport": "false"}}}
+          - Effect: Allow
+            Principal: {Service: sns.amazonaws.com}
+            Action: sqs:SendMessage
+            Resource: !GetAtt ChatDeadLetters.Arn
+            Condition: {ArnEquals: {"aws:SourceArn": !Ref Results}}
+
+  ChatDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasChat
+    Properties:
+      AlarmDescription: A specdrop dead-letter queue holds a message. Redrive or delete it.
+      AlarmActions: [!Ref Alarms]
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt ChatDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
+
+  ChatErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasChat
+    Properties:
+      AlarmDescription: A specdrop function failed or timed out. Read its log.
+      AlarmActions: [!Ref Alarms]
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref Chat}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
+
+  ChatQueueAgeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasChat
+    Properties:
+      AlarmDescription: A result has waited for 10 minutes to reach chat. The chat function's log says why.
+      AlarmActions: [!Ref Alarms]
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt ChatQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 600
+      TreatMissingData: notBreaching
+      Tags: [{Key: specdrop-own-alarm, Value: "true"}]
 
   ReadPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -1242,6 +1555,8 @@ Outputs:
   SpecdropDashboard: {Description: SPECDROP_DASHBOARD, Value: !Ref Dashboard}
   SpecdropTriggerFunction: {Description: SPECDROP_TRIGGER_FUNCTION, Value: !GetAtt Trigger.Arn, Export: {Name: !Sub "${AWS::StackName}-TriggerFunction"}}
   SpecdropWorkerRole: {Description: SPECDROP_WORKER_ROLE, Value: !GetAtt WorkerRole.Arn, Export: {Name: !Sub "${AWS::StackName}-WorkerRole"}}
+  SpecdropChatQueueUrl: {Condition: HasChat, Description: SPECDROP_CHAT_QUEUE_URL, Value: !Ref ChatQueue}
+  SpecdropChatRole: {Condition: HasChat, Description: SPECDROP_CHAT_ROLE, Value: !GetAtt ChatRole.Arn, Export: {Name: !Sub "${AWS::StackName}-ChatRole"}}
   SpecdropReadPolicy: {Description: SPECDROP_READ_POLICY, Value: !Ref ReadPolicy}
   SpecdropDropPolicy: {Description: SPECDROP_DROP_POLICY, Value: !Ref DropPolicy}
   SpecdropCommandPolicy: {Description: SPECDROP_COMMAND_POLICY, Value: !Ref CommandPolicy}

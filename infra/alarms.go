@@ -9,6 +9,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
+
+	"github.com/specdrop/specdrop/infra/internal/fleetpolicy"
 )
 
 // metric has its fields in the order that a dashboard lists them.
@@ -49,9 +51,7 @@ func (s *Specdrop) addAlarms() (arns []string) {
 	openToAlarms(s.alarmTopic)
 	var alarms []awscloudwatch.CfnAlarm
 	for _, f := range s.functions {
-		alarms = append(alarms, s.alarmOnDeadLetters(s.scope, f.deadLetters), s.newAlarm(s.scope, *f.Node().Id()+"Errors", alarm{
-			metric: functionMetric(f, "Errors"), statistic: "Sum", description: "A specdrop function failed or timed out. Read its log.",
-		}))
+		alarms = append(alarms, s.alarmOnFunction(s.scope, f)...)
 	}
 	alarms = append(alarms,
 		// A wake-up may be sent with a delay of up to 900 s.
@@ -78,6 +78,12 @@ func (s *Specdrop) addAlarms() (arns []string) {
 		arns = append(arns, *a.AttrArn())
 	}
 	return arns
+}
+
+func (s *Specdrop) alarmOnFunction(scope constructs.Construct, f function) []awscloudwatch.CfnAlarm {
+	return []awscloudwatch.CfnAlarm{s.alarmOnDeadLetters(scope, f.deadLetters), s.newAlarm(scope, *f.Node().Id()+"Errors", alarm{
+		metric: functionMetric(f, "Errors"), statistic: "Sum", description: "A specdrop function failed or timed out. Read its log.",
+	})}
 }
 
 func (s *Specdrop) alarmOnDeadLetters(scope constructs.Construct, queue awssqs.IQueue) awscloudwatch.CfnAlarm {
@@ -114,5 +120,6 @@ func (s *Specdrop) newAlarm(scope constructs.Construct, id string, a alarm) awsc
 		Dimensions: []any{&awscloudwatch.CfnAlarm_DimensionProperty{Name: &a.dimension, Value: &a.value}},
 		Statistic:  &a.statistic, Period: jsii.Number(300), EvaluationPeriods: jsii.Number(cmp.Or(a.periods, 1)),
 		ComparisonOperator: jsii.String("GreaterThanThreshold"), Threshold: jsii.Number(a.limit), TreatMissingData: jsii.String("notBreaching"),
+		Tags: &[]*awscdk.CfnTag{{Key: jsii.String(fleetpolicy.OwnAlarmTag), Value: jsii.String("true")}},
 	})
 }

@@ -12,7 +12,7 @@ type Policies struct {
 	Read awsiam.IManagedPolicy
 	// Drop writes and deletes specs, their values and their files.
 	Drop awsiam.IManagedPolicy
-	// Command sends every command but approve and forget.
+	// Command sends every command but approve, forget and promote.
 	Command awsiam.IManagedPolicy
 	// Approve publishes to the approval topic, which takes every command.
 	Approve awsiam.IManagedPolicy
@@ -28,7 +28,7 @@ func (p Policies) Settings() map[string]*string {
 
 // newPolicies covers the specs under a prefix, and with none, every spec.
 func (s *Specdrop) newPolicies(scope constructs.Construct, prefix string, commands, approvals awssns.Topic) Policies {
-	// A new description would replace a policy, which cannot be done while it is attached. So these name no prefix.
+	// A new description would replace a policy, which cannot be done while it is attached. So these name no prefix, and keep their words.
 	drop, droppers := newPolicy(scope, "DropPolicy", "Drop and delete specs")
 	droppers.allow("s3:PutObject s3:DeleteObject", s.keys(specsFolder+prefix))
 	explain(drop, inFolders)

@@ -32,6 +32,14 @@ type Props struct {
 	// LookUpSecretARNs and LookUpParameterARNs are all that specs may look up. End one with * for a prefix.
 	// A launch template may take its image from the same parameters.
 	LookUpSecretARNs, LookUpParameterARNs []string
+	// CheckFunctions name the only Lambda functions that checks may call, in this account. A * stands for any text.
+	// They also bind the scopes that have no role of their own.
+	CheckFunctions []string
+	// SlackSecretARN is the complete ARN of a secret that holds a Slack incoming webhook's URL, and
+	// AmazonQTopicARN a topic that Amazon Q Developer reads. Each hears of every spec, whatever its scope.
+	SlackSecretARN, AmazonQTopicARN string
+	// ChatAbout lists what those two hear: failures, approvals, rollbacks, degraded and drift. The default is all five.
+	ChatAbout []string
 	// ExtraTopicARNs are topics that triggers may listen to, besides the events topic.
 	ExtraTopicARNs []string
 	// Scopes limit the specs under their prefixes. Twenty fit in one stack.
@@ -42,6 +50,7 @@ var (
 	secretARN        = regexp.MustCompile(`^arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w/+=.@-]+-[A-Za-z0-9]{6}$`)
 	roleARN          = regexp.MustCompile(`^arn:[a-z-]+:iam::\d{12}:role/[^\s,]+$`)
 	profileName      = regexp.MustCompile(`^[\w+=.@*-]+$`)
+	functionName     = regexp.MustCompile(`^[\w*-]+$`)
 	topicARN         = regexp.MustCompile(`^arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]+$`)
 	secretPattern    = regexp.MustCompile(`^arn:[a-z-]+:secretsmanager:[a-z0-9*-]+:\d{12}:secret:[^\s,]+$`)
 	parameterPattern = regexp.MustCompile(`^arn:[a-z-]+:ssm:[a-z0-9*-]+:(\d{12})?:parameter/[^\s,]+$`)
@@ -78,6 +87,17 @@ func (p Props) problems() (problems []string) {
 	for _, name := range p.InstanceProfiles {
 		if !fits(name, profileName) {
 			problems = append(problems, fmt.Sprintf("%q is not the name of an instance profile, such as web or shop-*: leave out its ARN and its path", name))
+		}
+	}
+	functions := slices.Clone(p.CheckFunctions)
+	problems = append(problems, chatProblems("chat", p.chat(), topics)...)
+	for _, s := range p.Scopes {
+		functions = append(functions, items(s.Functions)...)
+		problems = append(problems, chatProblems(fmt.Sprintf("the chat of the scope %q", s.Prefix), s.chat(), topics)...)
+	}
+	for _, name := range functions {
+		if !fits(name, functionName) {
+			problems = append(problems, fmt.Sprintf("%q is not the name of a function, such as smoke or shop-*: leave out its ARN and its alias", name))
 		}
 	}
 	if p.GCPAudience != "" && p.GCPSecretARN != "" {

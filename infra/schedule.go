@@ -37,9 +37,13 @@ func (s *Specdrop) addSchedule(props Props) {
 		AssumedBy: awsiam.NewServicePrincipal(jsii.String("scheduler.amazonaws.com"), &awsiam.ServicePrincipalOpts{
 			Conditions: &map[string]any{"StringEquals": map[string]any{"aws:SourceAccount": awscdk.Aws_ACCOUNT_ID(), "aws:SourceArn": group.AttrArn()}},
 		}),
+		// Inside the role, the policy takes none of the stack's 500 resources.
+		InlinePolicies: &map[string]awsiam.PolicyDocument{"scheduler": awsiam.NewPolicyDocument(&awsiam.PolicyDocumentProps{
+			Statements: &[]awsiam.PolicyStatement{
+				statement(nil, "lambda:InvokeFunction", *target.FunctionArn()), statement(nil, "sqs:SendMessage", *target.deadLetters.QueueArn()),
+			},
+		})},
 	})
-	role.AddToPolicy(statement(nil, "lambda:InvokeFunction", *target.FunctionArn()))
-	role.AddToPolicy(statement(nil, "sqs:SendMessage", *target.deadLetters.QueueArn()))
 	s.schedules = schedules{group, target, role}
 
 	sweep := awsscheduler.NewCfnSchedule(s.scope, jsii.String("Sweep"), &awsscheduler.CfnScheduleProps{

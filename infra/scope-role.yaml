@@ -27,12 +27,18 @@ Parameters:
     Default: ""
     Description: The only SSM parameters that specs may look up or take an image from, with commas between them. End one with * for a prefix.
     AllowedPattern: '(arn:[a-z-]+:ssm:[a-z0-9*-]+:(\d{12})?:parameter/[^\s,]+(,arn:[a-z-]+:ssm:[a-z0-9*-]+:(\d{12})?:parameter/[^\s,]+)*)?'
+  CheckFunctions:
+    Type: String
+    Default: ""
+    Description: The names of the only Lambda functions that checks may call, with commas between them. A * stands for any text.
+    AllowedPattern: '([\w*-]+(,[\w*-]+)*)?'
 
 Conditions:
   NoPassRoles: !Equals [!Ref PassRoleArns, ""]
   AnyInstanceProfile: !Equals [!Ref InstanceProfiles, ""]
   NoLookUpSecrets: !Equals [!Ref LookUpSecretArns, ""]
   NoLookUpParameters: !Equals [!Ref LookUpParameterArns, ""]
+  NoCheckFunctions: !Equals [!Ref CheckFunctions, ""]
   HasChoices: !Not [!Equals [!Sub "${PassRoleArns}${LookUpSecretArns}${LookUpParameterArns}", ""]]
 
 Outputs:
@@ -45,7 +51,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {AWS: !Ref WorkerRoleArn}}]
-      ManagedPolicyArns: [!Ref FleetPolicy]
+      ManagedPolicyArns: [!Ref FleetPolicy, !Ref AuxiliaryPolicy]
 
   Choices:
     Type: AWS::IAM::Policy
@@ -172,7 +178,7 @@ Resources:
           - Effect: Allow
             Action: iam:CreateServiceLinkedRole
             Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/autoscaling.amazonaws.com/*
-            Condition: {StringEquals: {"iam:AWSServiceName": autoscaling.amazonaws.com}}
+            Condition: {"StringEquals": {"iam:AWSServiceName": "autoscaling.amazonaws.com"}}
           - Effect: Allow
             Action:
               - ec2:CreateLaunchTemplate
@@ -201,7 +207,7 @@ Resources:
           - Effect: Allow
             Action: ec2:CreateTags
             Resource: "*"
-            Condition: {StringEquals: {"ec2:CreateAction": RunInstances}}
+            Condition: {"StringEquals": {"ec2:CreateAction": "RunInstances"}}
           # A template's image may be one of AWS's public parameters. The account's own must be among those that specs may look up.
           - Effect: Allow
             Action: ssm:GetParameters
@@ -220,7 +226,7 @@ Resources:
               - elasticloadbalancing:DescribeLoadBalancers
               - elasticloadbalancing:DescribeTargetGroups
             Resource: "*"
-          # DescribeAlarms gives composite alarms only for *. Auto Scaling checks GetMetricData for a forecast from custom metrics.
+          # DescribeAlarms gives composite alarms only for *. GetMetricData is for checks, and for a forecast from custom metrics.
           - Effect: Allow
             Action:
               - cloudwatch:DescribeAlarms
@@ -236,4 +242,103 @@ Resources:
                 "Null": {"ec2:InstanceProfile": "false"}
                 ArnNotLike:
                   ec2:InstanceProfile: !Split [",", !Sub ["arn:*:iam::*:instance-profile*/${Names}", {Names: !Join [",arn:*:iam::*:instance-profile*/", !Split [",", !Ref InstanceProfiles]]}]]
+
+  AuxiliaryPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Manage alarms and target groups, make look-ups and call checks for specdrop
+      Path: /
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action:
+              - cloudwatch:ListTagsForResource
+              - cloudwatch:PutMetricAlarm
+              - cloudwatch:DeleteAlarms
+              - cloudwatch:TagResource
+              - cloudwatch:UntagResource
+            Resource: !Sub arn:${AWS::Partition}:cloudwatch:*:${AWS::AccountId}:alarm:*
+          # No spec may take over and silence the alarms that watch specdrop itself.
+          - Effect: Deny
+            Action:
+              - cloudwatch:PutMetricAlarm
+              - cloudwatch:DeleteAlarms
+              - cloudwatch:TagResource
+              - cloudwatch:UntagResource
+            Resource: !Sub arn:${AWS::Partition}:cloudwatch:*:${AWS::AccountId}:alarm:*
+            Condition: {"StringEquals": {"aws:ResourceTag/specdrop-own-alarm": "true"}}
+          # An alarm's EC2 action would let a spec stop or terminate any instance in the account.
+          - Effect: Deny
+            Action: cloudwatch:PutMetricAlarm
+            Resource: !Sub arn:${AWS::Partition}:cloudwatch:*:${AWS::AccountId}:alarm:*
+            Condition: {"ForAnyValue:StringLike": {"cloudwatch:AlarmActions": ["arn:*:automate:*","arn:*:swf:*"]}}
+          # An account's first alarm that opens an OpsItem or an incident makes this role.
+          - Effect: Allow
+            Action: iam:CreateServiceLinkedRole
+            Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/ssm.alarms.cloudwatch.amazonaws.com/*
+            Condition: {"StringEquals": {"iam:AWSServiceName": "ssm.alarms.cloudwatch.amazonaws.com"}}
+          - Effect: Allow
+            Action:
+              - elasticloadbalancing:CreateTargetGroup
+              - elasticloadbalancing:ModifyTargetGroup
+              - elasticloadbalancing:ModifyTargetGroupAttributes
+              - elasticloadbalancing:DeleteTargetGroup
+              - elasticloadbalancing:RegisterTargets
+              - elasticloadbalancing:DeregisterTargets
+              - elasticloadbalancing:AddTags
+              - elasticloadbalancing:RemoveTags
+            Resource: !Sub arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:targetgroup/*
+          # An account's first target group makes this role.
+          - Effect: Allow
+            Action: iam:CreateServiceLinkedRole
+            Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/elasticloadbalancing.amazonaws.com/*
+            Condition: {"StringEquals": {"iam:AWSServiceName": "elasticloadbalancing.amazonaws.com"}}
+          # IAM cannot limit these to a resource.
+          - Effect: Allow
+            Action:
+              - elasticloadbalancing:DescribeTargetGroupAttributes
+              - elasticloadbalancing:DescribeTargetHealth
+              - elasticloadbalancing:DescribeTags
+            Resource: "*"
+          # For look-ups, and for what is checked on whoever makes a target group. A shared VPC belongs to another account.
+          - Effect: Allow
+            Action:
+              - ec2:DescribeAvailabilityZones
+              - ec2:DescribeInternetGateways
+              - ec2:DescribeRouteTables
+              - ec2:DescribeSubnets
+              - ec2:DescribeVpcs
+              - ec2:DescribeVpcAttribute
+            Resource: "*"
+          # IAM cannot limit these look-ups to a resource.
+          - Effect: Allow
+            Action:
+              - cloudformation:ListExports
+              - sns:ListTopics
+            Resource: "*"
+          - Effect: Allow
+            Action: sns:ListTagsForResource
+            Resource: !Sub arn:${AWS::Partition}:sns:*:${AWS::AccountId}:*
+          - Effect: Allow
+            Action:
+              - iam:GetRole
+              - iam:GetInstanceProfile
+            Resource:
+              - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/*
+              - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/*
+          - !If
+            - NoCheckFunctions
+            - !Ref AWS::NoValue
+            - Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: !Split [",", !Sub ["arn:*:lambda:*:*:function:${Names}", {Names: !Join [",arn:*:lambda:*:*:function:", !Split [",", !Ref CheckFunctions]]}]]
+              Condition: {StringEquals: {"aws:ResourceAccount": !Ref AWS::AccountId}}
+          - !If
+            - NoCheckFunctions
+            - !Ref AWS::NoValue
+            - Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: !Split [",", !Sub ["arn:*:lambda:*:*:function:${Names}:*", {Names: !Join [":*,arn:*:lambda:*:*:function:", !Split [",", !Ref CheckFunctions]]}]]
+              Condition: {StringEquals: {"aws:ResourceAccount": !Ref AWS::AccountId}}
   # The end of the fleet policy.

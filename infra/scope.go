@@ -27,6 +27,8 @@ type Scope struct {
 	// Secrets and Parameters are the names that specs may look up.
 	Secrets    []string `json:"secrets"`
 	Parameters []string `json:"parameters"`
+	// Functions are the names of the Lambda functions that checks may call.
+	Functions []string `json:"functions"`
 	// SpotAccount is the only one that specs may use. Without SpotSecretARN, the stack's token serves for it.
 	SpotAccount   string `json:"spotAccount"`
 	SpotSecretARN string `json:"spotSecretArn"`
@@ -36,6 +38,10 @@ type Scope struct {
 	TopicARNs []string `json:"topicArns"`
 	// Approval is the lowest mode: never, destructive or always.
 	Approval string `json:"approval"`
+	// SlackSecretARN, AmazonQTopicARN and ChatAbout are like those of Props, and hear only of this scope's specs.
+	SlackSecretARN  string   `json:"slackSecretArn"`
+	AmazonQTopicARN string   `json:"amazonQTopicArn"`
+	ChatAbout       []string `json:"chatAbout"`
 }
 
 // stored is the value of the scope's parameter.
@@ -44,7 +50,7 @@ func (s Scope) stored(commandTopic, approvalTopic string) string {
 		Prefix: s.Prefix, CommandTopic: commandTopic, ApprovalTopic: approvalTopic, Topics: s.TopicARNs,
 		Role: s.RoleARN, Regions: items(s.Regions), InstanceProfiles: items(s.InstanceProfiles),
 		ServiceRoles: items(s.ServiceRoles), ServiceAccounts: items(s.ServiceAccounts),
-		Secrets: items(s.Secrets), Parameters: items(s.Parameters),
+		Secrets: items(s.Secrets), Parameters: items(s.Parameters), Functions: items(s.Functions), Chat: s.chat(),
 		SpotAccount: s.SpotAccount, SpotSecret: s.SpotSecretARN, GCPProjects: items(s.GCPProjects), Approval: s.Approval,
 	})
 }

@@ -24,12 +24,15 @@ func (s *Specdrop) allowReadingScopes(f function) {
 	f.allow("ssm:GetParametersByPath", localARN("ssm", "parameter"+s.scopesPath()))
 }
 
-func (s *Specdrop) addScope(given Scope) {
-	id := "Scope " + given.Prefix
+func (s *Specdrop) idOf(given Scope) *string {
 	if isToken(given.Prefix) {
-		id = "Scope " + fingerprint(s.scope, given.Prefix)
+		return jsii.String("Scope " + fingerprint(s.scope, given.Prefix))
 	}
-	this, name := constructs.NewConstruct(s.scope, &id), scopeName(given.Prefix)
+	return jsii.String("Scope " + given.Prefix)
+}
+
+func (s *Specdrop) addScope(given Scope) {
+	this, name := constructs.NewConstruct(s.scope, s.idOf(given)), scopeName(given.Prefix)
 	commands, approvals := newTopic(this, "Commands"), newTopic(this, "Approvals")
 	// Until this exists, the prefix has the stack's own rights. So whatever lets anyone use the scope waits for it.
 	parameter := newParameter(this, "Parameter", s.scopesPath()+"/"+name, given.stored(*commands.TopicArn(), *approvals.TopicArn()))

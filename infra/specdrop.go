@@ -24,6 +24,8 @@ type Specdrop struct {
 	dashboard       *string
 	policies        Policies
 	scopePolicies   map[string]Policies
+	// chat is nil unless the stack or a scope has chat.
+	chat *chatRelay
 }
 
 // NewSpecdrop adds an installation to a stack. Bad props are reported as error annotations, which stop a deployment.
@@ -44,6 +46,7 @@ func NewSpecdrop(scope constructs.Construct, id string, props Props) *Specdrop {
 	for _, one := range props.Scopes {
 		s.addScope(one)
 	}
+	s.addChat(props)
 	return s
 }
 
@@ -71,6 +74,14 @@ func (s *Specdrop) AlarmTopic() awssns.ITopic { return s.alarmTopic }
 // WorkerRole is what a scope's role, a KMS key or Google has to trust.
 func (s *Specdrop) WorkerRole() awsiam.IRole { return s.worker.Role() }
 
+// ChatRole is what the KMS key of a webhook's secret or of Amazon Q's topic has to trust. It is nil without chat.
+func (s *Specdrop) ChatRole() awsiam.IRole {
+	if s.chat == nil {
+		return nil
+	}
+	return s.chat.Role()
+}
+
 // Policies reach every spec, whatever its scope.
 func (s *Specdrop) Policies() Policies { return s.policies }
 
@@ -86,5 +97,8 @@ func (s *Specdrop) Settings() map[string]*string {
 		"SPECDROP_ALARM_TOPIC": s.alarmTopic.TopicArn(), "SPECDROP_DASHBOARD": s.dashboard,
 		"SPECDROP_TRIGGER_FUNCTION": s.trigger.FunctionArn(), "SPECDROP_WORKER_ROLE": s.worker.Role().RoleArn(),
 	})
+	if s.chat != nil {
+		settings["SPECDROP_CHAT_QUEUE_URL"], settings["SPECDROP_CHAT_ROLE"] = s.chat.queue.QueueUrl(), s.ChatRole().RoleArn()
+	}
 	return settings
 }

@@ -20,7 +20,7 @@ const (
 
 func (s *Specdrop) addWorker(props Props) {
 	settings := s.workerSettings()
-	worker := s.newFunction("Worker", props.BuildDir, s.queue.DeadLetterQueue().Queue, awslambda.FunctionProps{
+	worker := s.addFunction("Worker", props.BuildDir, s.queue.DeadLetterQueue().Queue, awslambda.FunctionProps{
 		Timeout:     awscdk.Duration_Seconds(jsii.Number(workerSeconds)),
 		MemorySize:  jsii.Number(1024),
 		Environment: &settings,
@@ -40,12 +40,15 @@ func (s *Specdrop) addWorker(props Props) {
 	s.schedules.allowKeeping(worker)
 	worker.Role().AddManagedPolicy(newFleetPolicy(s.scope, props.InstanceProfiles))
 	worker.setIfGiven("SPECDROP_INSTANCE_PROFILES", strings.Join(props.InstanceProfiles, ","))
+	worker.Role().AddManagedPolicy(newAuxiliaryPolicy(s.scope, props.CheckFunctions))
+	worker.setIfGiven("SPECDROP_CHECK_FUNCTIONS", strings.Join(props.CheckFunctions, ","))
 	worker.allowIf(condition("StringEquals", "iam:PassedToService", fleetpolicy.PassedTo), "iam:PassRole", props.PassRoleARNs...)
 	worker.allow("secretsmanager:GetSecretValue", props.LookUpSecretARNs...)
 	// AWS checks GetParameters on whoever uses a launch template whose image is a parameter.
 	worker.allow("ssm:GetParameter ssm:GetParameters", props.LookUpParameterARNs...)
 	giveSecret(worker, "SPECDROP_SPOT_SECRET", props.SpotSecretARN)
 	giveSecret(worker, "SPECDROP_GCP_SECRET", props.GCPSecretARN)
+	worker.setIfGiven("SPECDROP_SLACK_SECRET", props.SlackSecretARN) // Only so that it can refuse a look-up of it.
 	worker.setIfGiven("GOOGLE_CLOUD_PROJECT", props.GCPProject)
 	worker.setIfGiven("SPECDROP_GCP_AUDIENCE", props.GCPAudience)
 	worker.setIfGiven("SPECDROP_GCP_SERVICE_ACCOUNT", props.GCPServiceAccount)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/specdrop/specdrop/infra/internal/fleetpolicy"
 	"github.com/specdrop/specdrop/shared/handler/metrics"
 )
 
@@ -19,7 +20,7 @@ func TestEveryDeadLetterQueueAndFunctionHasAnAlarmThatNotifiesTheTopic(t *testin
 	}
 	for _, queue := range full.ofType("AWS::SQS::Queue") {
 		metric := "ApproximateNumberOfMessagesVisible"
-		if queue == "Queue" {
+		if !strings.HasSuffix(queue, "DeadLetters") {
 			metric = "ApproximateAgeOfOldestMessage"
 		}
 		want = append(want, "AWS/SQS "+metric+" QueueName ${"+queue+".QueueName}")
@@ -30,6 +31,7 @@ func TestEveryDeadLetterQueueAndFunctionHasAnAlarmThatNotifiesTheTopic(t *testin
 		dimension := asObject(asList(alarm["Dimensions"])[0])
 		watched = append(watched, fmt.Sprintf("%s %s %s %s", alarm["Namespace"], alarm["MetricName"], dimension["Name"], dimension["Value"]))
 		equal[any](t, name+" notifies", []any{"${Alarms}"}, alarm["AlarmActions"])
+		equal[any](t, name+" is out of specs' reach", []any{object{"Key": fleetpolicy.OwnAlarmTag, "Value": "true"}}, alarm["Tags"])
 	}
 	equal(t, "watched", slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(watched)))
 	equal(t, "CloudWatch may publish", 1, len(full.grants("AlarmsPolicy", "cloudwatch.amazonaws.com")))

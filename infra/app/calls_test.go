@@ -116,7 +116,9 @@ var (
 	// An operation shows as its method, its input or its paginator.
 	operationName = regexp.MustCompile(`^(?:New)?(\w+?)(?:Input|Paginator)?$`)
 	// iamNames are where IAM's name differs. Anyone may ask who they are.
-	iamNames = map[string]string{"s3:ListObjectsV2": "s3:ListBucket", "dynamodb:TransactWriteItems": "dynamodb:PutItem", "sts:GetCallerIdentity": ""}
+	iamNames = map[string]string{
+		"s3:ListObjectsV2": "s3:ListBucket", "dynamodb:TransactWriteItems": "dynamodb:PutItem", "lambda:Invoke": "lambda:InvokeFunction", "sts:GetCallerIdentity": "",
+	}
 	// IAM checks each kind of item in a transaction by itself.
 	transactionItems = map[string]string{"Delete": "dynamodb:DeleteItem", "Check": "dynamodb:ConditionCheckItem"}
 )
@@ -144,7 +146,7 @@ func actionOf(user, used types.Object) string {
 	if name, differs := iamNames[service+":"+operation]; differs {
 		return name
 	}
-	return service + ":" + operation
+	return strings.TrimSuffix(service, "v2") + ":" + operation
 }
 
 func (c code) actionsOf(function string) map[string]types.Object {
@@ -170,6 +172,7 @@ func TestEachFunctionMayMakeEveryCallThatItsCodeCanReach(t *testing.T) {
 		"Upload":   {"s3:ListBucket", "sqs:SendMessage"},
 		"Trigger":  {"dynamodb:PutItem", "dynamodb:Query", "sns:Publish", "ssm:GetParametersByPath"},
 		"Schedule": {"dynamodb:PutItem", "s3:ListBucket", "sqs:SendMessage"},
+		"Chat":     {"dynamodb:GetItem", "dynamodb:PutItem", "secretsmanager:GetSecretValue", "sns:Publish", "ssm:GetParametersByPath"},
 		"Worker": {
 			"codedeploy:ListDeployments", "autoscaling:PutWarmPool", "ec2:CreateLaunchTemplateVersion", "s3:PutObject", "dynamodb:ConditionCheckItem",
 			"scheduler:UpdateSchedule", "secretsmanager:GetSecretValue", "ssm:GetParameter", "ssm:GetParametersByPath", "sts:AssumeRole",

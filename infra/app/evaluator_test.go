@@ -14,6 +14,8 @@ type evaluator struct {
 	// namespace starts the name of each resource, and imports are what other stacks export.
 	namespace string
 	imports   map[string]string
+	// nested is the template of the stack's one nested stack.
+	nested object
 }
 
 func (e evaluator) nameOf(id string) string { return e.namespace + shortName(id) }

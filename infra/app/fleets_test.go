@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/specdrop/specdrop/infra/internal/fleetpolicy"
 	"github.com/specdrop/specdrop/shared/provider"
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -18,6 +19,9 @@ const (
 	anInstance = "arn:aws:ec2" + elsewhere + "instance/i-0a11"
 	aGroup     = "arn:aws:autoscaling" + elsewhere + "autoScalingGroup:0a11:autoScalingGroupName/web"
 	aTemplate  = "arn:aws:ec2" + elsewhere + "launch-template/lt-0a11"
+	anAlarm    = "arn:aws:cloudwatch" + elsewhere + "alarm:errors"
+
+	callOf, inOwnAccount = "lambda:InvokeFunction arn:aws:lambda" + elsewhere + "function:", " aws:ResourceAccount=" + ownAccount
 )
 
 // called has one of each kind of thing that the providers' calls act on.
@@ -26,8 +30,7 @@ var called = []string{
 	"arn:aws:codedeploy" + elsewhere + "deploymentgroup:shop/web",
 	"arn:aws:codedeploy" + elsewhere + "deploymentconfig:CodeDeployDefault.OneAtATime",
 	"arn:aws:autoscaling" + elsewhere + "launchConfiguration:0a11:launchConfigurationName/web",
-	"arn:aws:cloudwatch" + elsewhere + "alarm:errors",
-	aGroup, aTemplate,
+	aGroup, aTemplate, anAlarm,
 }
 
 // named has one of each kind of thing that properties name, with roles and a parameter that the stack's settings allow.
@@ -141,6 +144,8 @@ func TestFleetRolesKeepToTheOperatorsChoices(t *testing.T) {
 		launch      = "ec2:RunInstances " + anInstance
 		withProfile = launch + " ec2:InstanceProfile=arn:aws:iam::" + ownAccount + ":instance-profile/"
 		linkedRole  = "iam:CreateServiceLinkedRole arn:aws:iam::" + ownAccount + ":role/aws-service-role/"
+		putAlarm    = "cloudwatch:PutMetricAlarm " + anAlarm
+		ownAlarm    = " aws:ResourceTag/" + fleetpolicy.OwnAlarmTag + "=true"
 	)
 	byEach := byEachFleetRole(t)
 	var trials []trial
@@ -161,6 +166,28 @@ func TestFleetRolesKeepToTheOperatorsChoices(t *testing.T) {
 		linkedRole + "autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling iam:AWSServiceName=autoscaling.amazonaws.com": true,
 		linkedRole + "ecs.amazonaws.com/AWSServiceRoleForECS iam:AWSServiceName=ecs.amazonaws.com":                         false,
 
+		linkedRole + "elasticloadbalancing.amazonaws.com/AWSServiceRoleForElasticLoadBalancing iam:AWSServiceName=elasticloadbalancing.amazonaws.com": true,
+		linkedRole + "events.amazonaws.com/AWSServiceRoleForCloudWatchEvents iam:AWSServiceName=events.amazonaws.com":                                 false,
+
+		callOf + "smoke" + inOwnAccount:                   true,
+		callOf + "smoke:live" + inOwnAccount:              true,
+		callOf + "probe-eu:7" + inOwnAccount:              true,
+		callOf + "smoke2" + inOwnAccount:                  false,
+		callOf + "payroll:smoke" + inOwnAccount:           false,
+		callOf + "smoke aws:ResourceAccount=444455556666": false,
+
+		putAlarm + " cloudwatch:AlarmActions=arn:aws:sns" + here + "pager":                                      true,
+		putAlarm + " cloudwatch:AlarmActions=arn:aws:automate:ap-south-1:ec2:terminate":                         false,
+		putAlarm + " cloudwatch:AlarmActions=arn:aws:swf" + here + "action/actions/AWS_EC2.InstanceId.Stop/1.0": false,
+		putAlarm + ownAlarm:                              false,
+		"cloudwatch:DeleteAlarms " + anAlarm:             true,
+		"cloudwatch:DeleteAlarms " + anAlarm + ownAlarm:  false,
+		"cloudwatch:UntagResource " + anAlarm + ownAlarm: false,
+		"cloudwatch:SetAlarmState " + anAlarm:            false,
+
+		"elasticloadbalancing:DeleteLoadBalancer arn:aws:elasticloadbalancing" + elsewhere + "loadbalancer/app/web/0a11": false,
+		"iam:UpdateAssumeRolePolicy " + deployRole: false,
+
 		"ssm:GetParameters arn:aws:ssm" + here + "parameter/bank/image":                                false,
 		"ec2:CreateTags " + anInstance:                                                                 false,
 		"ec2:TerminateInstances " + anInstance:                                                         false,
@@ -170,7 +197,8 @@ func TestFleetRolesKeepToTheOperatorsChoices(t *testing.T) {
 		trials = append(trials, byEach(ask(text), allowed)...)
 	}
 	for text, allowed := range map[string]bool{
-		withProfile + "admin": true,
+		withProfile + "admin":                                                   true,
+		callOf + "smoke" + inOwnAccount:                                         false,
 		"ssm:GetParameters arn:aws:ssm" + here + "parameter/shop/image":         false,
 		"iam:PassRole " + deployRole + " iam:PassedToService=ec2.amazonaws.com": false,
 	} {

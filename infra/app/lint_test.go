@@ -21,8 +21,8 @@ func TestAwsSolutionsPackFindsNothingThatIsNotExplained(t *testing.T) {
 func TestCfnLintPassesEveryTemplate(t *testing.T) {
 	t.Parallel()
 	paths := []string{samTemplate, scopeTemplate, roleTemplate}
-	for _, s := range []synthesized{full, tokens} {
-		text, err := json.Marshal(s.raw)
+	for _, template := range []object{full.raw, full.nested, tokens.raw, tokens.nested} {
+		text, err := json.Marshal(template)
 		expect.NoError(t, err)
 		path := filepath.Join(t.TempDir(), "stack.json")
 		expect.NoError(t, os.WriteFile(path, text, 0o600))

@@ -33,12 +33,13 @@ func main() {
 
 func readProps(context func(key string) any) (infra.Props, error) {
 	var props infra.Props
-	var roles, profiles, secrets, parameters, topics string
+	var roles, profiles, secrets, parameters, topics, functions, about string
 	for key, field := range map[string]*string{
 		"bucketName": &props.BucketName, "spotSecretArn": &props.SpotSecretARN,
 		"gcpSecretArn": &props.GCPSecretARN, "gcpProject": &props.GCPProject, "passRoleArns": &roles,
 		"gcpAudience": &props.GCPAudience, "gcpServiceAccount": &props.GCPServiceAccount,
 		"lookUpSecretArns": &secrets, "lookUpParameterArns": &parameters, "extraTopicArns": &topics, "instanceProfiles": &profiles,
+		"checkFunctions": &functions, "slackSecretArn": &props.SlackSecretARN, "amazonQTopicArn": &props.AmazonQTopicARN, "chatAbout": &about,
 	} {
 		switch value := context(key).(type) {
 		case nil:
@@ -50,6 +51,7 @@ func readProps(context func(key string) any) (infra.Props, error) {
 	}
 	props.PassRoleARNs, props.InstanceProfiles, props.ExtraTopicARNs = commaList(roles), commaList(profiles), commaList(topics)
 	props.LookUpSecretARNs, props.LookUpParameterARNs = commaList(secrets), commaList(parameters)
+	props.CheckFunctions, props.ChatAbout = commaList(functions), commaList(about)
 	var err error
 	props.Scopes, err = readScopes(context("scopes"))
 	return props, err

@@ -41,14 +41,15 @@ const (
 	serviceAccount   = "specdrop@shop-prod.iam.gserviceaccount.com"
 )
 
-var stackProfiles = []string{"web", "shop-*"}
+var stackProfiles, checkFunctions = []string{"web", "shop-*"}, []string{"smoke", "probe-*"}
 
 var extraTopics = []string{"arn:aws:sns:eu-west-1:111122223333:images", "arn:aws:sns:us-east-1:444455556666:images", "arn:aws:sns:eu-west-1:111122223333:spot"}
 
 type synthesized struct {
 	system
-	raw      object
-	template assertions.Template
+	// raw is the template, and nested that of chat's stack, if there is one.
+	raw, nested object
+	template    assertions.Template
 	// messages are the annotations, each as its level, its place and its text.
 	messages []string
 }
@@ -70,7 +71,7 @@ func synthesize() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	for _, function := range []string{"upload", "trigger", "schedule", "worker"} {
+	for _, function := range []string{"upload", "trigger", "schedule", "worker", "chat"} {
 		if err := os.CopyFS(filepath.Join(dir, function), fstest.MapFS{"bootstrap": {Data: []byte(function)}}); err != nil {
 			return err
 		}
@@ -82,14 +83,16 @@ func synthesize() error {
 			BuildDir: dir, BucketName: "shop-specs", SpotSecretARN: spotSecret, GCPSecretARN: gcpSecret,
 			GCPProject: "shop-prod", PassRoleARNs: []string{deployRole, teamRoles}, ExtraTopicARNs: extraTopics,
 			LookUpSecretARNs: []string{shopSecrets}, LookUpParameterARNs: []string{shopParameters, publicParameters},
-			InstanceProfiles: stackProfiles, Scopes: []infra.Scope{shopScope, labScope},
+			InstanceProfiles: stackProfiles, Scopes: []infra.Scope{shopScope, labScope}, CheckFunctions: checkFunctions,
+			SlackSecretARN: slackSecret, AmazonQTopicARN: amazonQTopic, ChatAbout: []string{"failures", "drift"},
 		}),
 		&tokens:  stackWithTokens(app, dir),
 		&keyless: newStack(app, "keyless", infra.Props{BuildDir: dir, GCPAudience: audience, GCPServiceAccount: serviceAccount}),
 		&mistaken: newStack(app, "mistaken", infra.Props{
 			BuildDir: dir, SpotSecretARN: "hunter2", GCPSecretARN: "*", GCPAudience: audience, PassRoleARNs: []string{"*"},
 			LookUpSecretARNs: []string{"*"}, LookUpParameterARNs: []string{"/shop/"}, ExtraTopicARNs: []string{"images", extraTopics[0], extraTopics[0]},
-			InstanceProfiles: []string{"teams/web"}, Scopes: mistakenScopes,
+			InstanceProfiles: []string{"teams/web"}, Scopes: mistakenScopes, CheckFunctions: []string{"smoke:live"},
+			SlackSecretARN: "https://hooks.slack.com/services/hunter2", AmazonQTopicARN: extraTopics[0], ChatAbout: []string{"all"},
 		}),
 	}
 	for _, result := range []*synthesized{&plain, &full, &tokens} {
@@ -104,7 +107,11 @@ func synthesize() error {
 		}
 		result.template = assertions.Template_FromString(jsii.String(string(text)), nil) // This also refuses a cycle.
 		result.raw = asObject(readJSON(string(text)))
-		result.system = evaluator{imports: tokenImports}.describe(result.raw, nil)
+		nested, _ := filepath.Glob(filepath.Join(dir, "out", *stack.ArtifactId()+"*.nested.template.json")) // The pattern is sound.
+		for _, path := range nested {
+			result.nested = asObject(readJSON(string(expect.Must(os.ReadFile(path)))))
+		}
+		result.system = evaluator{imports: tokenImports, nested: result.nested}.describe(result.raw, nil)
 		for _, message := range *artifact.Messages() {
 			result.messages = append(result.messages, fmt.Sprintf("%s %s: %v", message.Level, *message.Id, message.Entry.Data))
 		}
@@ -151,7 +158,7 @@ func TestDataIsPrivateAndOutlivesTheStack(t *testing.T) {
 		"TimeToLiveSpecification":          object{"AttributeName": "expires", "Enabled": true},
 		"PointInTimeRecoverySpecification": object{"PointInTimeRecoveryEnabled": true},
 	})
-	for _, name := range []string{"Bucket", "StateBucket", "AccessLogs", "Table", "UploadLogs", "TriggerLogs", "ScheduleLogs", "WorkerLogs"} {
+	for _, name := range []string{"Bucket", "StateBucket", "AccessLogs", "Table", "UploadLogs", "TriggerLogs", "ScheduleLogs", "WorkerLogs", "ChatLogs"} {
 		equal(t, name+" is kept", true, full.Resources[name].Kept)
 	}
 	for _, name := range slices.Concat(full.ofType("AWS::S3::Bucket"), full.ofType("AWS::SQS::Queue"), full.ofType("AWS::SNS::Topic")) {
@@ -201,7 +208,7 @@ func TestFunctionsAndOutputsCarryTheSettings(t *testing.T) {
 	equal(t, "the worker by default", settings, plain.environment("Worker"))
 	maps.Copy(settings, object{
 		"SPECDROP_BUCKET": "shop-specs", "SPECDROP_SPOT_SECRET": spotSecret, "SPECDROP_GCP_SECRET": gcpSecret, "GOOGLE_CLOUD_PROJECT": "shop-prod",
-		"SPECDROP_SCOPES_PATH": scopesPath, scope.EnvInstanceProfiles: "web,shop-*",
+		"SPECDROP_SCOPES_PATH": scopesPath, scope.EnvInstanceProfiles: "web,shop-*", scope.EnvCheckFunctions: "smoke,probe-*", "SPECDROP_SLACK_SECRET": slackSecret,
 	})
 	equal(t, "the worker with every setting", settings, full.environment("Worker"))
 	google := keyless.environment("Worker")
@@ -211,7 +218,7 @@ func TestFunctionsAndOutputsCarryTheSettings(t *testing.T) {
 
 func TestRolesHoldOnlyWhatTheyNeed(t *testing.T) {
 	has(t, 4, "AWS::IAM::Role", object{"ManagedPolicyArns": assertions.Match_Absent()})
-	equal[any](t, "the worker's managed policies", []any{"${FleetPolicy}"}, full.Resources["WorkerRole"].Properties["ManagedPolicyArns"])
+	equal[any](t, "the worker's managed policies", []any{"${FleetPolicy}", "${AuxiliaryPolicy}"}, full.Resources["WorkerRole"].Properties["ManagedPolicyArns"])
 	equal(t, "upload", []string{
 		"Allow logs:CreateLogStream ${UploadLogs.Arn}",
 		"Allow logs:PutLogEvents ${UploadLogs.Arn}",
@@ -245,7 +252,7 @@ func TestRolesHoldOnlyWhatTheyNeed(t *testing.T) {
 	equal(t, "writes to everything", []string{
 		"Allow codedeploy:ContinueDeployment *", "Allow codedeploy:StopDeployment *",
 		"Allow ec2:CreateTags * map[Condition:map[StringEquals:map[ec2:CreateAction:RunInstances]]]", "Allow ec2:RunInstances *",
-	}, slices.DeleteFunc(slices.Concat(full.grants("WorkerRole", " *"), full.grants("FleetPolicy", " *")), regexp.MustCompile(`:(Describe|List|Get|BatchGet)`).MatchString))
+	}, slices.DeleteFunc(slices.Concat(full.grants("WorkerRole", " *"), full.grants("FleetPolicy", " *"), full.grants("AuxiliaryPolicy", " *")), regexp.MustCompile(`:(Describe|List|Get|BatchGet)`).MatchString))
 }
 
 func TestMistakenARNsStopTheDeployment(t *testing.T) {
@@ -255,6 +262,8 @@ func TestMistakenARNsStopTheDeployment(t *testing.T) {
 		"not the ARN of secrets", "not the ARN of parameters", "not the ARN of a standard SNS topic", "not both", "not the name of an instance profile",
 		`"shop": the prefix is a folder`, `"admin" is not the ARN of a role`, "needs the Spot account too", "approval is one of", `"a/": its secret .* complete ARN`,
 		`"a/" and "a/b/" overlap`, `"x-y/" and "X/y/" differ only`, "a parameter holds 4096", "longer than 100",
+		"not the name of a function", "chat: put the Slack webhook's URL in a secret", "chat: Amazon Q needs a topic of its own", `chat: chatAbout lists any of .* not "all"`,
+		`scope "x-y/": chatAbout needs`, `scope "X/y/": give Amazon Q's topic`,
 	} {
 		equal(t, pattern, 1, len(mistaken.said("^ERROR.*"+pattern)))
 	}
@@ -266,8 +275,8 @@ func TestContextValuesBecomeProps(t *testing.T) {
 	context := object{
 		"bucketName": "shop-specs", "spotSecretArn": spotSecret, "gcpSecretArn": gcpSecret, "passRoleArns": deployRole + ", " + teamRoles,
 		"gcpAudience": audience, "gcpServiceAccount": serviceAccount, "lookUpSecretArns": shopSecrets, "lookUpParameterArns": shopParameters,
-		"instanceProfiles": "web, shop-*",
-		"extraTopicArns":   strings.Join(extraTopics, ","), "scopes": []any{object{"prefix": "shop/", "roleArn": deployRole, "regions": []any{"eu-*"}}},
+		"instanceProfiles": "web, shop-*", "checkFunctions": "smoke,probe-*", "slackSecretArn": slackSecret, "amazonQTopicArn": amazonQTopic, "chatAbout": "failures, drift",
+		"extraTopicArns": strings.Join(extraTopics, ","), "scopes": []any{object{"prefix": "shop/", "roleArn": deployRole, "regions": []any{"eu-*"}}},
 	}
 	lookUp := func(key string) any { return context[key] }
 	props, err := readProps(lookUp)
@@ -275,8 +284,8 @@ func TestContextValuesBecomeProps(t *testing.T) {
 	equal(t, "props", infra.Props{
 		BucketName: "shop-specs", SpotSecretARN: spotSecret, GCPSecretARN: gcpSecret, PassRoleARNs: []string{deployRole, teamRoles},
 		GCPAudience: audience, GCPServiceAccount: serviceAccount, LookUpSecretARNs: []string{shopSecrets}, LookUpParameterARNs: []string{shopParameters},
-		InstanceProfiles: stackProfiles,
-		ExtraTopicARNs:   extraTopics, Scopes: []infra.Scope{{Prefix: "shop/", RoleARN: deployRole, Regions: []string{"eu-*"}}},
+		InstanceProfiles: stackProfiles, CheckFunctions: checkFunctions, SlackSecretARN: slackSecret, AmazonQTopicARN: amazonQTopic, ChatAbout: []string{"failures", "drift"},
+		ExtraTopicARNs: extraTopics, Scopes: []infra.Scope{{Prefix: "shop/", RoleARN: deployRole, Regions: []string{"eu-*"}}},
 	}, props)
 
 	context["scopes"] = `[{"prefix": "shop/", "region": "eu-west-1"}]`

@@ -46,7 +46,7 @@ func TestUserPoliciesWriteNothingElse(t *testing.T) {
 }
 
 // IAM cannot tell the worker's sign-in from a spec's look-up. The worker refuses the secrets that its settings and scopes name.
-func TestEveryCredentialThatTheWorkerMayReadIsOneThatItHidesFromSpecs(t *testing.T) {
+func TestEveryCredentialThatAFunctionMayReadIsOneThatTheWorkerHidesFromSpecs(t *testing.T) {
 	environment := full.environment("Worker")
 	settings := aws.SettingsFromEnv(func(name string) string { value, _ := environment[name].(string); return value })
 	var scopes scope.Set
@@ -54,18 +54,21 @@ func TestEveryCredentialThatTheWorkerMayReadIsOneThatItHidesFromSpecs(t *testing
 		scopes = append(scopes, full.Resources[owner+"Parameter"].Properties["Value"].(scope.Scope))
 	}
 	var credentials []string
-	for _, grant := range full.grants("WorkerRole", " secretsmanager:") {
+	for _, grant := range slices.Concat(full.grants("WorkerRole", " secretsmanager:"), full.grants("ChatRole", " secretsmanager:")) {
 		if arn := strings.Fields(grant)[2]; arn != shopSecrets {
 			credentials = append(credentials, arn)
 		}
 	}
-	equal(t, "hidden", credentials, slices.Sorted(slices.Values(append(scopes.SpotSecrets(), settings.SpotSecret, settings.GCPSecret))))
+	equal(t, "hidden", slices.Sorted(slices.Values(credentials)),
+		slices.Sorted(slices.Values(append(scopes.Credentials(), settings.SpotSecret, settings.GCPSecret, settings.SlackSecret))))
 }
 
 func TestScopeRoleHasTheWorkersFleetRightsAndTrustsOnlyTheWorker(t *testing.T) {
 	bare := scopeRole(t, nil)
-	equal(t, "fleets", plain.Grants["FleetPolicy"], bare.rights("Role"))
-	equal(t, "fleets, with a list of instance profiles", full.Grants["FleetPolicy"], scopeRole(t, choices).Grants["FleetPolicy"])
+	equal(t, "fleets", slices.Concat(plain.Grants["FleetPolicy"], plain.Grants["AuxiliaryPolicy"]), bare.rights("Role"))
+	for _, policy := range []string{"FleetPolicy", "AuxiliaryPolicy"} {
+		equal(t, policy+", with lists of instance profiles and functions", full.Grants[policy], scopeRole(t, choices).Grants[policy])
+	}
 	equal[any](t, "trust", []any{object{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": object{"AWS": roleARN("WorkerRole")}}},
 		asObject(bare.Resources["Role"].Properties["AssumeRolePolicyDocument"])["Statement"])
 

@@ -6,10 +6,11 @@ import (
 )
 
 const (
-	upload, trigger, schedule, worker, scheduler = "UploadRole", "TriggerRole", "ScheduleRole", "WorkerRole", "SchedulerRole"
+	upload, trigger, schedule, worker, scheduler, relay = "UploadRole", "TriggerRole", "ScheduleRole", "WorkerRole", "SchedulerRole", "ChatRole"
 
-	ownSchedule = " arn:aws:scheduler" + here + "schedule/${ScheduleGroup}/0a11"
-	toScheduler = " iam:PassedToService=scheduler.amazonaws.com"
+	ownSchedule     = " arn:aws:scheduler" + here + "schedule/${ScheduleGroup}/0a11"
+	aSpec, aMessage = " dynamodb:LeadingKeys=spec#a.yaml", " dynamodb:LeadingKeys=chat#0a11"
+	toScheduler     = " iam:PassedToService=scheduler.amazonaws.com"
 )
 
 // whichRolesMay names all the stack's roles that may make each request. Fleets have tests of their own.
@@ -18,6 +19,7 @@ var whichRolesMay = map[string][]string{
 	"logs:PutLogEvents arn:aws:logs" + here + "log-group:${TriggerLogs}:log-stream:1":  {trigger},
 	"logs:PutLogEvents arn:aws:logs" + here + "log-group:${ScheduleLogs}:log-stream:1": {schedule},
 	"logs:PutLogEvents arn:aws:logs" + here + "log-group:${WorkerLogs}:log-stream:1":   {worker},
+	"logs:PutLogEvents arn:aws:logs" + here + "log-group:${ChatLogs}:log-stream:1":     {relay},
 
 	"s3:ListBucket " + bucketARN + " s3:prefix=specs/":     {upload, schedule, worker},
 	"s3:ListBucket " + bucketARN + " s3:prefix=status/":    {worker},
@@ -35,23 +37,31 @@ var whichRolesMay = map[string][]string{
 	"s3:GetObject arn:aws:s3:::payroll/specs/a.yaml":       nil,
 
 	"dynamodb:Query ${Table.Arn}":                              {trigger, schedule, worker},
-	"dynamodb:PutItem ${Table.Arn}":                            {trigger, schedule, worker},
-	"dynamodb:GetItem ${Table.Arn}":                            {worker},
+	"dynamodb:PutItem ${Table.Arn}" + aSpec:                    {trigger, schedule, worker},
+	"dynamodb:PutItem ${Table.Arn}" + aMessage:                 {trigger, schedule, worker, relay},
+	"dynamodb:GetItem ${Table.Arn}" + aMessage:                 {worker, relay},
+	"dynamodb:GetItem ${Table.Arn}" + aSpec:                    {worker},
 	"dynamodb:DeleteItem ${Table.Arn}":                         {worker},
 	"dynamodb:ConditionCheckItem ${Table.Arn}":                 {worker},
 	"dynamodb:Query arn:aws:dynamodb" + here + "table/payroll": nil,
 
-	"sqs:SendMessage ${Queue.Arn}":               {upload, trigger, schedule, worker},
-	"sqs:ReceiveMessage ${Queue.Arn}":            {worker},
-	"sqs:DeleteMessage ${Queue.Arn}":             {worker},
-	"sqs:SendMessage ${UploadDeadLetters.Arn}":   {upload},
-	"sqs:SendMessage ${TriggerDeadLetters.Arn}":  {trigger},
-	"sqs:SendMessage ${ScheduleDeadLetters.Arn}": {schedule, scheduler},
-	"sns:Publish ${Results}":                     {trigger, schedule, worker},
-	"sns:Publish ${Commands}":                    nil,
-	"sns:Publish ${Approvals}":                   nil,
-	"lambda:InvokeFunction ${Schedule.Arn}":      {scheduler},
-	"lambda:InvokeFunction ${Trigger.Arn}":       nil,
+	"sqs:SendMessage ${Queue.Arn}":                        {upload, trigger, schedule, worker},
+	"sqs:ReceiveMessage ${Queue.Arn}":                     {worker},
+	"sqs:DeleteMessage ${Queue.Arn}":                      {worker},
+	"sqs:SendMessage ${UploadDeadLetters.Arn}":            {upload},
+	"sqs:SendMessage ${TriggerDeadLetters.Arn}":           {trigger},
+	"sqs:SendMessage ${ScheduleDeadLetters.Arn}":          {schedule, scheduler},
+	"sqs:ReceiveMessage ${ChatQueue.Arn}":                 {relay},
+	"sqs:DeleteMessage ${ChatQueue.Arn}":                  {relay},
+	"sqs:SendMessage ${ChatQueue.Arn}":                    nil,
+	"sns:Publish " + amazonQTopic:                         {relay},
+	"sns:Publish " + shopScope.AmazonQTopicARN:            {relay},
+	"sns:Publish ${Results}":                              {trigger, schedule, worker},
+	"sns:Publish ${Commands}":                             nil,
+	"sns:Publish ${Approvals}":                            nil,
+	"lambda:InvokeFunction ${Schedule.Arn}":               {scheduler},
+	callOf + "smoke" + inOwnAccount:                       {worker},
+	"lambda:InvokeFunction ${Trigger.Arn}" + inOwnAccount: nil,
 
 	"scheduler:CreateSchedule" + ownSchedule:                                    {worker},
 	"scheduler:UpdateSchedule" + ownSchedule:                                    {worker},
@@ -61,7 +71,9 @@ var whichRolesMay = map[string][]string{
 	"iam:PassRole " + roleARN(worker) + toScheduler:                             nil,
 	"iam:PassRole " + deployRole + toScheduler:                                  nil,
 
-	"ssm:GetParametersByPath " + ownParameters + "scopes":                                   {trigger, worker},
+	"ssm:GetParametersByPath " + ownParameters + "scopes":                                   {trigger, worker, relay},
+	"secretsmanager:GetSecretValue " + slackSecret:                                          {relay},
+	"secretsmanager:GetSecretValue " + shopScope.SlackSecretARN:                             {relay},
 	"ssm:PutParameter " + ownParameters + "scopes/shop_scope":                               nil,
 	"ssm:GetParameter arn:aws:ssm" + here + "parameter/shop/image":                          {worker},
 	"ssm:GetParameter arn:aws:ssm" + here + "parameter/bank/image":                          nil,
@@ -83,7 +95,7 @@ func TestEachRoleMayMakeItsOwnRequestsAndNoOthers(t *testing.T) {
 	for _, s := range bothStacks(t) {
 		s.trust = map[string]object{shopScope.RoleARN: trust, strangersRole: trust}
 		for text, roles := range whichRolesMay {
-			for _, role := range []string{upload, trigger, schedule, worker, scheduler} {
+			for _, role := range []string{upload, trigger, schedule, worker, scheduler, relay} {
 				trials = append(trials, trial{s, role, ask(text), slices.Contains(roles, role)})
 			}
 		}

@@ -81,9 +81,10 @@ func samWithScopes(t *testing.T, parameters map[string]string, scopes ...infra.S
 
 func scopeParameters(s infra.Scope) map[string]string {
 	parameters := map[string]string{"Prefix": s.Prefix, "RoleArn": s.RoleARN, "SpotAccount": s.SpotAccount, "SpotSecretArn": s.SpotSecretARN, "Approval": s.Approval}
+	parameters["SlackSecretArn"], parameters["AmazonQTopicArn"] = s.SlackSecretARN, s.AmazonQTopicARN
 	for name, list := range map[string][]string{
 		"Regions": s.Regions, "InstanceProfiles": s.InstanceProfiles, "ServiceRoles": s.ServiceRoles, "ServiceAccounts": s.ServiceAccounts,
-		"Secrets": s.Secrets, "Parameters": s.Parameters, "GcpProjects": s.GCPProjects,
+		"Secrets": s.Secrets, "Parameters": s.Parameters, "GcpProjects": s.GCPProjects, "Functions": s.Functions, "ChatAbout": s.ChatAbout,
 	} {
 		parameters[name] = strings.Join(list, ",")
 	}
@@ -96,7 +97,7 @@ func scopeParameters(s infra.Scope) map[string]string {
 // choices are the parameters that template.yaml and scope-role.yaml share.
 var choices = map[string]string{
 	"PassRoleArns": deployRole + "," + teamRoles, "LookUpSecretArns": shopSecrets, "LookUpParameterArns": shopParameters + "," + publicParameters,
-	"InstanceProfiles": strings.Join(stackProfiles, ","),
+	"InstanceProfiles": strings.Join(stackProfiles, ","), "CheckFunctions": strings.Join(checkFunctions, ","),
 }
 
 func fullSAM(t *testing.T) system {
@@ -104,6 +105,7 @@ func fullSAM(t *testing.T) system {
 	parameters := map[string]string{
 		"BucketName": "shop-specs", "SpotSecretArn": spotSecret, "GcpSecretArn": gcpSecret, "GcpProject": "shop-prod",
 		"ExtraTopicArn1": extraTopics[0], "ExtraTopicArn2": extraTopics[1], "ExtraTopicArn3": extraTopics[2],
+		"SlackSecretArn": slackSecret, "AmazonQTopicArn": amazonQTopic, "ChatAbout": "failures,drift",
 	}
 	maps.Copy(parameters, choices)
 	return samWithScopes(t, parameters, shopScope, labScope)
@@ -128,11 +130,12 @@ func TestSAMDeploysTheSameSystem(t *testing.T) {
 }
 
 func TestSAMCanPointFunctionsAtStandIns(t *testing.T) {
-	local := describe(readSAM(t), map[string]string{"AwsEndpointUrl": "stand-in", "SpotUrl": "stand-in", "GcpUrl": "stand-in"})
+	local := describe(readSAM(t), map[string]string{"AwsEndpointUrl": "stand-in", "SpotUrl": "stand-in", "GcpUrl": "stand-in", "ChatForScopes": "true"})
 	for function, want := range map[string][]string{
 		"Upload":   {"AWS_ENDPOINT_URL"},
 		"Trigger":  {"AWS_ENDPOINT_URL"},
 		"Schedule": {"AWS_ENDPOINT_URL"},
+		"Chat":     {"AWS_ENDPOINT_URL"},
 		"Worker":   {"AWS_ENDPOINT_URL", "SPECDROP_GCP_URL", "SPECDROP_SPOT_URL"},
 	} {
 		variables := local.environment(function)

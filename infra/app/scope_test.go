@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ var (
 		Secrets: []string{"shop/*"}, Parameters: []string{"/shop/*", "/aws/service/*"}, GCPProjects: []string{"shop-prod", "shop-test"},
 		SpotAccount: "act-1a2b3c4d", SpotSecretARN: "arn:aws:secretsmanager:eu-west-1:111122223333:secret:scopes/shop/spot-MnOpQr", Approval: "always",
 		TopicARNs: []string{sharedTopic, "arn:aws:sns:eu-west-1:444455556666:shop", "arn:aws:sns:us-west-2:111122223333:shop"},
+		Functions: []string{"shop-*", "smoke"}, SlackSecretARN: "arn:aws:secretsmanager:eu-west-1:111122223333:secret:scopes/shop/slack-StUvWx",
+		AmazonQTopicARN: "arn:aws:sns:eu-west-1:111122223333:shop-chat", ChatAbout: []string{"approvals", "degraded"},
 	}
 	labScope = infra.Scope{Prefix: "teams/lab-v1.2/", TopicARNs: []string{sharedTopic}}
 
@@ -33,8 +36,8 @@ var (
 		{Prefix: "shop", RoleARN: "admin", Approval: "sometimes"},
 		{Prefix: "a/", SpotSecretARN: "hunter2"},
 		{Prefix: "a/b/", Secrets: slices.Repeat([]string{"secret"}, 500)},
-		{Prefix: "x-y/"},
-		{Prefix: "X/y/"},
+		{Prefix: "x-y/", ChatAbout: []string{"drift"}},
+		{Prefix: "X/y/", AmazonQTopicARN: "hunter2"},
 		{Prefix: strings.Repeat("long/", 21)},
 	}
 )
@@ -49,6 +52,7 @@ func TestFunctionsCanReadTheScopesOfBothTemplates(t *testing.T) {
 			Role: shopScope.RoleARN, Regions: shopScope.Regions, InstanceProfiles: shopScope.InstanceProfiles, ServiceRoles: shopScope.ServiceRoles,
 			ServiceAccounts: shopScope.ServiceAccounts, Secrets: shopScope.Secrets, Parameters: shopScope.Parameters,
 			SpotAccount: shopScope.SpotAccount, SpotSecret: shopScope.SpotSecretARN, GCPProjects: shopScope.GCPProjects, Approval: "always",
+			Functions: shopScope.Functions, Chat: scope.Chat{SlackSecret: shopScope.SlackSecretARN, AmazonQTopic: shopScope.AmazonQTopicARN, About: shopScope.ChatAbout},
 		}}, s.Resources[shop+"Parameter"].Properties)
 		equal(t, template, object{"Type": "String", "Name": scopesPath + "/teams_lab-v1_2_scope", "Value": scope.Scope{
 			Prefix: labScope.Prefix, CommandTopic: "${" + lab + "Commands}", ApprovalTopic: "${" + lab + "Approvals}", Topics: labScope.TopicARNs,
@@ -73,7 +77,7 @@ func TestNothingOfAScopeIsUsableBeforeItsParameter(t *testing.T) {
 
 func TestScopeAddsOnlyItsRoleAndItsSecretToTheWorker(t *testing.T) {
 	without := samWithScopes(t, map[string]string{"BucketName": defaultBucket})
-	with := samWithScopes(t, map[string]string{"BucketName": defaultBucket}, shopScope, labScope)
+	with := samWithScopes(t, map[string]string{"BucketName": defaultBucket, "ChatForScopes": "true"}, shopScope, labScope)
 	equal(t, "added", []string{"Allow secretsmanager:GetSecretValue " + shopScope.SpotSecretARN, "Allow sts:AssumeRole " + shopScope.RoleARN},
 		slices.DeleteFunc(with.rights("WorkerRole"), func(grant string) bool { return slices.Contains(without.rights("WorkerRole"), grant) }))
 }
@@ -123,6 +127,7 @@ func stackWithTokens(app awscdk.App, buildDir string) awscdk.Stack {
 		Prefix: parameter("Prefix", "shop/eu/"), RoleARN: *awscdk.Fn_ImportValue(jsii.String("role")),
 		Regions: []string{*(*awscdk.Fn_Split(jsii.String(","), &regions, nil))[0]}, Approval: parameter("Approval", "always"),
 		SpotAccount: parameter("Account", "act-1"), SpotSecretARN: parameter("SpotArn", spotSecret),
+		SlackSecretARN: parameter("SlackArn", slackSecret), ChatAbout: []string{parameter("About", "drift")},
 		TopicARNs: []string{
 			*awssns.NewTopic(stack, jsii.String("SpecdropBuilt"), &awssns.TopicProps{EnforceSSL: jsii.Bool(true)}).TopicArn(),
 			*awscdk.Fn_ImportValue(jsii.String("images")), parameter("Near", extraTopics[0]), parameter("Far", extraTopics[1]),
@@ -137,7 +142,7 @@ func TestScopeMayBeMadeOfTokens(t *testing.T) {
 	equal(t, "parameter", object{"Type": "String", "Name": "/specdrop/" + defaultBucket + "/scopes/shop_eu_scope", "Value": scope.Scope{
 		Prefix: "shop/eu/", CommandTopic: "${" + owner + "Commands}", ApprovalTopic: "${" + owner + "Approvals}",
 		Topics: []string{"${Built}", sharedTopic, extraTopics[0], extraTopics[1]}, Role: shopScope.RoleARN, Regions: []string{"eu-west-1", "us-east-1"},
-		SpotAccount: "act-1", SpotSecret: spotSecret, Approval: "always",
+		SpotAccount: "act-1", SpotSecret: spotSecret, Approval: "always", Chat: scope.Chat{SlackSecret: slackSecret, About: []string{"drift"}},
 	}}, tokens.Resources[name].Properties)
 	for topic, local := range map[string]bool{"${Built}": true, sharedTopic: true, extraTopics[0]: true, extraTopics[1]: false} {
 		equal(t, topic+" has dead letters", local, tokens.Resources[owner+"ExtraSubscription "+topic].Properties["RedrivePolicy"] != nil)
@@ -149,7 +154,9 @@ func TestScopeMayBeMadeOfTokens(t *testing.T) {
 func policySize(t *testing.T, name string) int {
 	t.Helper()
 	e := evaluator{values: map[string]string{"AWS::Partition": "aws", "AWS::Region": "ap-southeast-2", "AWS::AccountId": "111122223333"}}
-	for id, declared := range asObject(full.raw["Resources"]) {
+	declarations := maps.Clone(asObject(full.raw["Resources"]))
+	maps.Copy(declarations, asObject(full.nested["Resources"]))
+	for id, declared := range declarations {
 		if shortName(id) == name {
 			text, err := json.Marshal(e.eval(asObject(asObject(declared)["Properties"])["PolicyDocument"]))
 			expect.NoError(t, err)
@@ -161,7 +168,7 @@ func policySize(t *testing.T, name string) int {
 }
 
 func TestTwentyScopesFitInOneStack(t *testing.T) {
-	const scopes = 20
+	const scopes, chatStack = 20, 1
 	size := func(s synthesized) int {
 		text, err := json.MarshalIndent(s.raw, "", " ")
 		expect.NoError(t, err)
@@ -174,12 +181,16 @@ func TestTwentyScopesFitInOneStack(t *testing.T) {
 			resources++
 		}
 	}
+	// An upgrade must not push a stack that was full over the limit.
+	equal(t, "resources of a stack, and of a scope with one extra topic", []int{75, 21}, []int{count(plain, "Resources"), resources})
 	for what, use := range map[string]struct{ used, limit int }{
-		"resources":                {count(plain, "Resources") + scopes*resources, 500},
+		"resources":                {count(plain, "Resources") + chatStack + scopes*resources, 500},
 		"outputs":                  {count(plain, "Outputs") + scopes*(count(full, "Outputs")-count(plain, "Outputs"))/2, 200},
 		"template bytes":           {size(plain) + scopes*(size(full)-size(plain))/2, 1_000_000},
 		"worker's inline policies": {policySize(t, "WorkerRoleDefaultPolicy") + scopes*policySize(t, shop+"WorkerPolicy"), 10240},
 		"fleet policy":             {policySize(t, "FleetPolicy"), 6144},
+		"auxiliary policy":         {policySize(t, "AuxiliaryPolicy"), 6144},
+		"chat's inline policies":   {policySize(t, "ChatRoleDefaultPolicy") + scopes*policySize(t, shop+"ChatPolicy"), 10240},
 	} {
 		t.Logf("%s: %d of %d", what, use.used, use.limit)
 		if use.used > use.limit {

@@ -38,7 +38,7 @@ type deployed struct {
 }
 
 var (
-	cdkName = regexp.MustCompile(`^Specdrop(\w+)[0-9A-F]{8}$`)
+	cdkName = regexp.MustCompile(`^(?:Specdrop)?(\w+)[0-9A-F]{8}$`)
 	// CDK and SAM number the resources of extra topics differently.
 	extraName = regexp.MustCompile(`Extra[0-9a-f]+(Permission|Subscription)$`)
 )
@@ -52,30 +52,52 @@ func describe(template object, parameters map[string]string) system {
 }
 
 func (e evaluator) describe(template object, parameters map[string]string) system {
+	s := system{
+		Resources: map[string]deployed{}, Grants: map[string][]string{}, Documents: map[string][]object{},
+		Waits: map[string][]string{}, Outputs: object{}, exports: map[string]string{},
+	}
+	for _, output := range e.deploy(s, template, parameters) {
+		s.Outputs[output["Description"].(string)] = output["Value"]
+		if name, exported := asObject(output["Export"])["Name"].(string); exported {
+			s.exports[name] = output["Value"].(string)
+		}
+	}
+	return s
+}
+
+// deploy adds a template's resources to a system, those of its nested stack too, and gives its outputs.
+func (e evaluator) deploy(s system, template object, parameters map[string]string) map[string]object {
 	e.conditions = asObject(template["Conditions"])
 	e.values = map[string]string{"AWS::Partition": "aws", "AWS::Region": "eu-west-1", "AWS::AccountId": "111122223333", "AWS::StackName": "specdrop"}
 	for name, declared := range asObject(template["Parameters"]) {
 		e.values[name], _ = asObject(declared)["Default"].(string)
 	}
 	maps.Copy(e.values, parameters)
+	for id, r := range e.present(template["Resources"]) {
+		if r["Type"] != "AWS::CloudFormation::Stack" {
+			e.add(s, e.nameOf(id), r, asObject(e.eval(template["Globals"])))
+			continue
+		}
+		given := map[string]string{}
+		for name, value := range asObject(asObject(r["Properties"])["Parameters"]) {
+			given[name] = value.(string)
+		}
+		for name, output := range e.deploy(s, e.nested, given) {
+			e.values[id+".Outputs."+name] = output["Value"].(string)
+		}
+	}
+	return e.present(template["Outputs"])
+}
 
-	s := system{
-		Resources: map[string]deployed{}, Grants: map[string][]string{}, Documents: map[string][]object{},
-		Waits: map[string][]string{}, Outputs: object{}, exports: map[string]string{},
-	}
-	for _, declared := range asObject(e.eval(template["Outputs"])) {
-		output := asObject(declared)
-		s.Outputs[output["Description"].(string)] = output["Value"]
-		if name, exported := asObject(output["Export"])["Name"].(string); exported {
-			s.exports[name] = output["Value"].(string)
-		}
-	}
-	for id, declared := range asObject(template["Resources"]) {
+// present evaluates the resources or the outputs whose conditions hold.
+func (e evaluator) present(section any) map[string]object {
+	found := map[string]object{}
+	for id, declared := range asObject(section) {
 		if condition, ok := asObject(declared)["Condition"].(string); !ok || e.eval(e.conditions[condition]).(bool) {
-			e.add(s, e.nameOf(id), asObject(e.eval(declared)), asObject(e.eval(template["Globals"])))
+			found[id] = asObject(e.eval(declared))
 		}
 	}
-	return s
+	return found
 }
 
 func (e evaluator) add(s system, name string, r, globals object) {

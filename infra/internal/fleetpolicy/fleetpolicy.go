@@ -13,13 +13,27 @@ const (
 	Account   = "${AWS::AccountId}"
 )
 
-// Statement allows actions on resources.
+// Statement allows actions on resources, or denies them.
 type Statement struct {
 	// Why is for a statement that does not explain itself.
 	Why                string
+	Deny               bool
 	Actions, Resources []string
-	// Key and Value, if set, are a StringEquals condition.
-	Key, Value string
+	If                 Condition
+}
+
+// Condition always holds if it has no Key.
+type Condition struct {
+	Operator, Key string
+	Values        []string
+}
+
+// Value is what a policy document holds: a lone value stands by itself.
+func (c Condition) Value() any {
+	if len(c.Values) == 1 {
+		return c.Values[0]
+	}
+	return c.Values
 }
 
 // inAnyRegion gives ARNs in this account. A spec chooses its own region.
@@ -39,7 +53,16 @@ func actions(service, names string) (all []string) {
 
 var everything = []string{"*"}
 
-// Statements cover the calls that the providers make, and the Permissions that their properties declare.
+const inIAM = "arn:" + Partition + ":iam::" + Account + ":"
+
+func serviceLinkedRole(service, why string) Statement {
+	return Statement{
+		Why: why, Actions: actions("iam", "CreateServiceLinkedRole"), Resources: []string{inIAM + "role/aws-service-role/" + service + "/*"},
+		If: Condition{"StringEquals", "iam:AWSServiceName", []string{service}},
+	}
+}
+
+// Statements and Auxiliary cover the calls that the providers make, and the Permissions that their properties declare.
 // The tests in infra/app check both.
 var Statements = []Statement{
 	{
@@ -83,12 +106,7 @@ var Statements = []Statement{
 			DescribeTrafficSources DescribeWarmPool`),
 		Resources: everything,
 	},
-	{
-		Why:       "An account's first group makes this role.",
-		Actions:   actions("iam", "CreateServiceLinkedRole"),
-		Resources: []string{"arn:" + Partition + ":iam::" + Account + ":role/aws-service-role/autoscaling.amazonaws.com/*"},
-		Key:       "iam:AWSServiceName", Value: "autoscaling.amazonaws.com",
-	},
+	serviceLinkedRole("autoscaling.amazonaws.com", "An account's first group makes this role."),
 	{
 		Actions:   actions("ec2", "CreateLaunchTemplate CreateLaunchTemplateVersion DeleteLaunchTemplate CreateTags DeleteTags"),
 		Resources: inAnyRegion("ec2", "launch-template/*"),
@@ -109,7 +127,7 @@ var Statements = []Statement{
 	{
 		Actions:   actions("ec2", "CreateTags"),
 		Resources: everything,
-		Key:       "ec2:CreateAction", Value: "RunInstances",
+		If:        Condition{"StringEquals", "ec2:CreateAction", []string{"RunInstances"}},
 	},
 	{
 		Why:       "A template's image may be one of AWS's public parameters. The account's own must be among those that specs may look up.",
@@ -127,7 +145,7 @@ var Statements = []Statement{
 		Resources: everything,
 	},
 	{
-		Why:       "DescribeAlarms gives composite alarms only for *. Auto Scaling checks GetMetricData for a forecast from custom metrics.",
+		Why:       "DescribeAlarms gives composite alarms only for *. GetMetricData is for checks, and for a forecast from custom metrics.",
 		Actions:   actions("cloudwatch", "DescribeAlarms GetMetricData"),
 		Resources: everything,
 	},

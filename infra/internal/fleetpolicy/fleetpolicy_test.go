@@ -1,6 +1,7 @@
 package fleetpolicy_test
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -26,17 +27,31 @@ func TestTemplatesHoldTheFleetPolicy(t *testing.T) {
 		case !found:
 			t.Errorf("%s lacks the comments that mark the fleet policy", path)
 		case *update:
-			expect.NoError(t, os.WriteFile(path, []byte(before+opening+policyResource()+closing+after), 0o600))
+			expect.NoError(t, os.WriteFile(path, []byte(before+opening+policyResources()+closing+after), 0o600))
 		default:
-			expect.Same(t, "the fleet policy in "+path+" (run with -update)", policyResource(), held)
+			expect.Same(t, "the fleet policy in "+path+" (run with -update)", policyResources(), held)
 		}
 	}
 }
 
-// policyResource is for a template that has the parameter InstanceProfiles, and the condition AnyInstanceProfile.
-func policyResource() string {
-	var statements strings.Builder
-	line := func(format string, args ...any) { fmt.Fprintf(&statements, "          "+format+"\n", args...) }
+// policyResources is for a template that has the parameters InstanceProfiles and CheckFunctions, and the conditions AnyInstanceProfile and NoCheckFunctions.
+func policyResources() string {
+	return managedPolicy("FleetPolicy", fleetpolicy.Description, fleetpolicy.Statements) + denialOfOtherProfiles() + "\n" +
+		managedPolicy("AuxiliaryPolicy", fleetpolicy.AuxiliaryDescription, fleetpolicy.Auxiliary) + callsOfFunctions("") + callsOfFunctions(fleetpolicy.AnyQualifier)
+}
+
+func managedPolicy(id, description string, statements []fleetpolicy.Statement) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, `  %s:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: %s
+      Path: /
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+`, id, description)
+	line := func(format string, args ...any) { fmt.Fprintf(&text, "          "+format+"\n", args...) }
 	list := func(key string, values []string) {
 		if len(values) == 1 {
 			line("  %s: %s", key, scalar(values[0]))
@@ -47,36 +62,43 @@ func policyResource() string {
 			line("    - %s", scalar(value))
 		}
 	}
-	for _, s := range fleetpolicy.Statements {
+	for _, s := range statements {
 		if s.Why != "" {
 			line("# %s", s.Why)
 		}
-		line("- Effect: Allow")
+		line("- Effect: %s", map[bool]string{false: "Allow", true: "Deny"}[s.Deny])
 		list("Action", s.Actions)
 		list("Resource", s.Resources)
-		if s.Key != "" {
-			line("  Condition: {StringEquals: {%q: %s}}", s.Key, s.Value)
+		if s.If.Key != "" {
+			line("  Condition: {%q: {%q: %s}}", s.If.Operator, s.If.Key, expect.Must(json.Marshal(s.If.Value())))
 		}
 	}
-	return fmt.Sprintf(`  FleetPolicy:
-    Type: AWS::IAM::ManagedPolicy
-    Properties:
-      Description: %[1]s
-      Path: /
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-%[2]s          - !If
+	return text.String()
+}
+
+func denialOfOtherProfiles() string {
+	return fmt.Sprintf(`          - !If
             - AnyInstanceProfile
             - !Ref AWS::NoValue
             - Effect: Deny
-              Action: %[3]s
-              Resource: !Sub %[4]s
+              Action: %[1]s
+              Resource: !Sub %[2]s
               Condition:
-                "Null": {%[5]q: "false"}
+                "Null": {%[3]q: "false"}
                 ArnNotLike:
-                  %[5]s: !Split [",", !Sub ["%[6]s${Names}", {Names: !Join [",%[6]s", !Split [",", !Ref InstanceProfiles]]}]]
-`, fleetpolicy.Description, &statements, fleetpolicy.LaunchAction, fleetpolicy.Instances, fleetpolicy.ProfileKey, fleetpolicy.BeforeProfileName)
+                  %[3]s: !Split [",", !Sub ["%[4]s${Names}", {Names: !Join [",%[4]s", !Split [",", !Ref InstanceProfiles]]}]]
+`, fleetpolicy.LaunchAction, fleetpolicy.Instances, fleetpolicy.ProfileKey, fleetpolicy.BeforeProfileName)
+}
+
+func callsOfFunctions(qualifier string) string {
+	return fmt.Sprintf(`          - !If
+            - NoCheckFunctions
+            - !Ref AWS::NoValue
+            - Effect: Allow
+              Action: %[1]s
+              Resource: !Split [",", !Sub ["%[2]s${Names}%[3]s", {Names: !Join ["%[3]s,%[2]s", !Split [",", !Ref CheckFunctions]]}]]
+              Condition: {StringEquals: {%[4]q: !Ref AWS::AccountId}}
+`, fleetpolicy.CallAction, fleetpolicy.BeforeFunctionName, qualifier, fleetpolicy.AccountKey)
 }
 
 func scalar(value string) string {

@@ -6,8 +6,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 )
 
-// leastConcurrency is the stack's ten workers, and one of each other function.
-const leastConcurrency = 10 + 3
+const (
+	// leastConcurrency is the stack's ten workers, and one of each entry function.
+	leastConcurrency = 10 + 3
+	// chatConcurrency comes on top, in a stack with chat.
+	chatConcurrency = 2
+)
 
 // concurrency is a check because a new account's quota can be so low that busy workers keep uploads and commands waiting.
 func (e *examination) concurrency(ctx context.Context) Finding {
@@ -19,9 +23,13 @@ func (e *examination) concurrency(ctx context.Context) Finding {
 		return skipped("Lambda did not give the account's limits")
 	}
 	unreserved := *found.AccountLimit.UnreservedConcurrentExecutions
-	if unreserved < leastConcurrency {
+	needed := int32(leastConcurrency)
+	if e.ChatQueueURL != "" {
+		needed += chatConcurrency
+	}
+	if unreserved < needed {
 		return failed(`ask for more of Lambda's "Concurrent executions" in Service Quotas, or reserve less for other functions`,
-			"the account runs %d functions at once, and the stack needs %d, so busy workers would hold up uploads and commands", unreserved, leastConcurrency)
+			"the account runs %d functions at once, and the stack needs %d, so busy workers would hold up uploads and commands", unreserved, needed)
 	}
 	return passed("the account runs %d functions at once", unreserved)
 }

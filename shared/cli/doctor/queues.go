@@ -27,16 +27,27 @@ func (e *examination) queueAttributes(ctx context.Context, url string) (map[stri
 }
 
 func (e *examination) queue(ctx context.Context) Finding {
-	if e.QueueURL == "" {
-		return unset(aws.EnvQueueURL)
+	return e.eventSource(ctx, sourceQueue{url: e.QueueURL, setting: aws.EnvQueueURL, item: "a wake-up", reader: "the worker"})
+}
+
+func (e *examination) chatQueue(ctx context.Context) Finding {
+	return e.eventSource(ctx, sourceQueue{url: e.ChatQueueURL, setting: aws.EnvChatQueueURL, item: "a message", reader: "the chat function"})
+}
+
+// sourceQueue is a queue that wakes a function. item and reader are what findings call its messages and that function.
+type sourceQueue struct{ url, setting, item, reader string }
+
+func (e *examination) eventSource(ctx context.Context, q sourceQueue) Finding {
+	if q.url == "" {
+		return unset(q.setting)
 	}
-	attributes, err := e.queueAttributes(ctx, e.QueueURL)
+	attributes, err := e.queueAttributes(ctx, q.url)
 	if err != nil {
-		return unreadable(err, "sqs:GetQueueAttributes", "the queue "+e.QueueURL, correct(aws.EnvQueueURL))
+		return unreadable(err, "sqs:GetQueueAttributes", "the queue "+q.url, correct(q.setting))
 	}
 	var redrive struct{ DeadLetterTargetARN string }
 	if json.Unmarshal([]byte(attributes["RedrivePolicy"]), &redrive) != nil || redrive.DeadLetterTargetARN == "" {
-		return failed(redeploy, "it has no dead-letter queue, so a wake-up that always fails is repeated for days")
+		return failed(redeploy, "it has no dead-letter queue, so %s that always fails is repeated for days", q.item)
 	}
 	e.noteDeadLetters(redrive.DeadLetterTargetARN)
 
@@ -44,14 +55,14 @@ func (e *examination) queue(ctx context.Context) Finding {
 	if err != nil {
 		return unreadable(err, "lambda:ListEventSourceMappings", "the queue's event source", redeploy)
 	}
-	ifNone := failed(redeploy, "it is no function's event source, so the worker is never woken")
+	ifNone := failed(redeploy, "it is no function's event source, so %s is never woken", q.reader)
 	var functions []string
 	for _, mapping := range found.EventSourceMappings {
 		if state := awssdk.ToString(mapping.State); slices.Contains([]string{"Enabled", "Enabling", "Updating"}, state) {
 			functions = append(functions, awssdk.ToString(mapping.FunctionArn))
 		} else {
 			ifNone = failed("aws lambda update-event-source-mapping --enabled --uuid "+awssdk.ToString(mapping.UUID),
-				"its event source is %s, so the worker is not woken", strings.ToLower(state))
+				"its event source is %s, so %s is not woken", strings.ToLower(state), q.reader)
 		}
 	}
 	return leading("wakes", e.anyFunction(ctx, functions, aws.EnvTable, e.Table, ifNone))

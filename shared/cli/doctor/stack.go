@@ -67,6 +67,9 @@ func (s Stack) Check(ctx context.Context) Report {
 	if r.run(ctx, "queue", e.queue) {
 		checkGoogleSubject(&r, e.lastFunction)
 	}
+	if e.ChatQueueURL != "" {
+		r.run(ctx, "chat queue", e.chatQueue)
+	}
 	r.run(ctx, "concurrency", e.concurrency)
 	r.run(ctx, "sweep", e.sweep)
 	r.run(ctx, "dead letters", e.deadLettersWaiting)

@@ -90,6 +90,9 @@ var brokenParts = []breakage{
 	}},
 	{"a wake-up is dead", "dead letters", "-dead-worker", "receive-message", func(w *wired) { w.deadLetter("worker") }},
 	{"a command is dead", "dead letters", "-dead-trigger", "receive-message", func(w *wired) { w.deadLetter("trigger") }},
+	{"chat's queue wakes nothing", "chat queue", "the chat function is never woken", "deploy", func(w *wired) { w.addChatQueue() }},
+	{"a result never reached chat", "dead letters", "-dead-chat", "receive-message", func(w *wired) { w.addChat(); w.deadLetter("chat") }},
+	{"chat would use up the account's concurrency", "concurrency", "needs 15", "Service Quotas", func(w *wired) { w.addChat(); w.concurrency = 14 }},
 	{"the sweep is disabled", "sweep", "disabled", "enable", func(w *wired) {
 		expect.Must(scheduler.NewFromConfig(w.cfg).UpdateSchedule(w.t.Context(), (*scheduler.UpdateScheduleInput)(w.sweep(schedulertypes.ScheduleStateDisabled))))
 	}},

@@ -86,6 +86,22 @@ func wire(t *testing.T, moto *harness.Moto) *wired {
 	return w
 }
 
+func (w *wired) addChatQueue() {
+	queues := sqs.NewFromConfig(w.cfg)
+	w.queues["chat"] = *expect.Must(queues.CreateQueue(w.t.Context(), &sqs.CreateQueueInput{QueueName: new(w.Settings.Table + "-dead-chat")})).QueueUrl
+	w.Settings.ChatQueueURL = *expect.Must(queues.CreateQueue(w.t.Context(), &sqs.CreateQueueInput{
+		QueueName:  new(w.Settings.Table + "-chat"),
+		Attributes: map[string]string{"RedrivePolicy": fmt.Sprintf(`{"deadLetterTargetArn": %q, "maxReceiveCount": 30}`, w.arn("sqs", "-dead-chat"))},
+	})).QueueUrl
+}
+
+func (w *wired) addChat() {
+	w.addChatQueue()
+	expect.Must(lambda.NewFromConfig(w.cfg).CreateEventSourceMapping(w.t.Context(), &lambda.CreateEventSourceMappingInput{
+		EventSourceArn: new(w.arn("sqs", "-chat")), FunctionName: new(w.function("chat")),
+	}))
+}
+
 func (w *wired) arn(service, suffix string) string {
 	return "arn:aws:" + service + ":" + harness.Region + ":" + harness.Account + ":" + w.Settings.Table + suffix
 }
