@@ -1,5 +1,5 @@
 # Works with GNU make 3.81. `make` alone lists the targets.
-FUNCTIONS := upload trigger schedule worker
+FUNCTIONS := upload trigger schedule worker chat
 TOOLS := $(CURDIR)/.tools
 CDK := npx --yes aws-cdk@2.1149.0 --no-notices
 LAMBDA_BUILD := GOOS=linux GOARCH=arm64 CGO_ENABLED=0 go build -tags lambda.norpc -trimpath -ldflags='-s -w'

@@ -27,6 +27,7 @@ func TestPackagesKeepToTheirSideOfEachBoundary(t *testing.T) {
 		"functions/upload":   {providers},
 		"functions/trigger":  {providers},
 		"functions/schedule": {providers},
+		"functions/chat":     {providers},
 		"shared/sandbox/...": {providers},
 	} {
 		for pkg, imports := range harness.Imports(t, pattern) {
