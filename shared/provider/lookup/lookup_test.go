@@ -8,6 +8,9 @@ import (
 	"testing"
 	"time"
 
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/sandbox"
@@ -65,6 +68,36 @@ func TestIdentitiesAndTopicsAreFound(t *testing.T) {
 	expect.Same(t, "account", "123456789012", a.get(datasource.CallerIdentity, "").Text("accountId"))
 	expect.Same(t, "topic", "arn:aws:sns:eu-west-1:123456789012:alerts", a.get(datasource.Topic, "name: alerts").Text("arn"))
 	expect.Same(t, "writes", 0, len(box.Writes()))
+}
+
+func TestTargetGroupsAreFound(t *testing.T) {
+	a, box := simulated(t)
+	var arn string
+	for i := range 25 { // More than one call for tags takes.
+		arn = addTargetGroup(t, box, fmt.Sprint("web-", i))
+	}
+	for _, arguments := range []string{"name: web-24", "arn: '" + arn + "'", "tags: {Name: web-24}"} {
+		found := a.get(datasource.TargetGroup, arguments)
+		expect.Same(t, arguments, resource.Values{"arn": arn, "port": 80.0, "deregistrationDelay": "300"}, found.Only("arn", "port", "deregistrationDelay"))
+		expect.Same(t, "dimension", arn[strings.Index(arn, "targetgroup/web-24/"):], found.Text("arnSuffix"))
+	}
+	for arguments, want := range map[string]error{
+		"name: none": platform.ErrNotFound, "name: web-1, arn: '" + arn + "'": platform.ErrNotFound, "name: web-1, tags: {Name: web-2}": platform.ErrNotFound,
+		"": platform.ErrAmbiguous, "arn: web": platform.ErrInvalid,
+	} {
+		if _, err := a.try(datasource.TargetGroup, arguments); !errors.Is(err, want) {
+			t.Errorf("{%s} gave %v, want %v", arguments, err, want)
+		}
+	}
+}
+
+func addTargetGroup(t *testing.T, box *sandbox.Sandbox, name string) (arn string) {
+	t.Helper()
+	config := configFor(box.Client())
+	config.Region = region
+	return *expect.Must(elb.NewFromConfig(config).CreateTargetGroup(t.Context(), &elb.CreateTargetGroupInput{
+		Name: &name, Protocol: "HTTP", Port: new(int32(80)), VpcId: new(ec2.DefaultVPCID(region)), Tags: []elbtypes.Tag{{Key: new("Name"), Value: &name}},
+	})).TargetGroups[0].TargetGroupArn
 }
 
 func TestARegionIsKnownWithoutACall(t *testing.T) {

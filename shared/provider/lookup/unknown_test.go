@@ -21,7 +21,7 @@ import (
 var samples = map[*datasource.Source]string{
 	datasource.Image: named("shop-102"), datasource.Subnets: "", datasource.SecurityGroup: "name: web", datasource.SecurityGroups: "",
 	datasource.VPC: "", datasource.AvailabilityZones: "", datasource.Role: "name: web", datasource.InstanceProfile: "name: web",
-	datasource.Topic: "name: alerts", datasource.Export: "name: network-VpcId", datasource.CallerIdentity: "",
+	datasource.Topic: "name: alerts", datasource.Export: "name: network-VpcId", datasource.CallerIdentity: "", datasource.TargetGroup: "name: web",
 }
 
 // tamperer changes the sandbox's replies, from the one after the first few.
@@ -62,6 +62,7 @@ func atEachCall(t *testing.T, change func(string) (int, string), acceptable func
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		a, box := simulated(t)
+		addTargetGroup(t, box, "web")
 		for source, arguments := range samples {
 			box.ResetCalls()
 			a.get(source, arguments)
