@@ -38,7 +38,7 @@ func (r regional) listedHooks(ctx context.Context, group string) ([]any, error) 
 	var listed []any
 	for _, live := range hooks {
 		if !strings.HasPrefix(live.Name, codeDeployHooks) {
-			listed = append(listed, map[string]any(hook.Encode(live.Properties)))
+			listed = append(listed, map[string]any(hook.Encode(omitting(live.Properties, groupName))))
 		}
 	}
 	return listed, unlessMissing(err)
