@@ -9,7 +9,6 @@ import (
 
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
-	"go.yaml.in/yaml/v4"
 
 	"github.com/specdrop/specdrop/shared/cli/importer"
 	"github.com/specdrop/specdrop/shared/platform"
@@ -19,40 +18,53 @@ import (
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
-const importPatience = 2 * time.Minute
+// importPatience allows for a search of a large account.
+const importPatience = 10 * time.Minute
+
+// importFlags are the flags of one import.
+type importFlags struct {
+	places, tags    []string
+	related, asJSON bool
+	out             string
+}
 
 func (a *app) importCommand() *cobra.Command {
-	var places []string
-	var asJSON bool
+	var flags importFlags
 	cmd := &cobra.Command{
-		Use:   "import TYPE ID",
-		Short: "Print a spec that adopts a live object as it is",
-		Long: "Print a spec that adopts a live object as it is.\n\n" +
-			"It reads the object with your own cloud credentials, or from the sandbox of --dir.\nIt needs no stack, and changes nothing.",
-		Example: "  specdrop import spotinst:aws:Elastigroup sig-1a2b3c4d --at region=eu-west-1\n" +
+		Use:   "import {TYPE ID [--related] | [TYPE] --tag KEY=VALUE}",
+		Short: "Print a spec that adopts live objects as they are",
+		Long: "Print a spec that adopts live objects as they are.\n\n" +
+			"It reads them with your own cloud credentials, or from the sandbox of --dir.\nIt needs no stack, and changes nothing in any cloud.",
+		Example: "  specdrop import aws-native:autoscaling:AutoScalingGroup web --related --out specs/web.yaml\n" +
+			"  specdrop import --tag service=shop --at region=eu-west-1\n" +
+			"  specdrop import spotinst:aws:Elastigroup sig-1a2b3c4d --at region=eu-west-1\n" +
 			"  specdrop import aws:codedeploy:DeploymentGroup web --at appName=shop",
-		Args:              cobra.ExactArgs(2),
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(flags.tags) == 0:
+				return cobra.ExactArgs(2)(cmd, args)
+			case len(args) > 1:
+				return usageError("--tag takes the place of an ID: give one or the other")
+			}
+			return nil
+		},
 		ValidArgsFunction: completeType,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			at, err := parseAt(places)
+			selectIn, err := flags.selector(args)
 			if err != nil {
 				return err
 			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), importPatience)
 			defer cancel()
 			run := func(catalog *resource.Catalog) error {
-				kind, err := kindNamed(catalog, args[0])
-				if err != nil {
-					return err
-				}
-				draft, err := importer.Read(ctx, kind, args[1], at)
+				selected, err := selectIn(ctx, catalog)
 				if _, usage := errors.AsType[*importer.UsageError](err); usage {
 					return usageError("%w", err)
 				}
 				if err != nil {
 					return err
 				}
-				return a.printDraft(draft, asJSON)
+				return flags.deliver(selected, a.out, a.err)
 			}
 			if a.dir == "" {
 				return run(provider.FromEnv(a.Getenv, ownSecrets{}).Catalog())
@@ -60,9 +72,41 @@ func (a *app) importCommand() *cobra.Command {
 			return a.with(ctx, func(s *site) error { return run(a.importCatalog(s)) })
 		},
 	}
-	cmd.Flags().StringArrayVar(&places, "at", nil, "where the object lives, as `NAME=VALUE`: region, account (Spot), project (Google), or a property such as appName")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the spec as JSON, and its comments on standard error")
+	cmd.Flags().StringArrayVar(&flags.places, "at", nil, "where the object lives, as `NAME=VALUE`: region, account (Spot), project (Google), or a property such as appName")
+	cmd.Flags().BoolVar(&flags.related, "related", false, "add what belongs with the object, joined by references")
+	cmd.Flags().StringArrayVar(&flags.tags, "tag", nil, "import what has the tag or label `KEY=VALUE`, and what belongs with it. If repeated, all must match")
+	cmd.Flags().StringVar(&flags.out, "out", "", "write the spec to a new `FILE`, and its user data and templates under the files/ beside it")
+	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print the spec as JSON, and its comments on standard error")
 	return cmd
+}
+
+type objectSelector func(context.Context, *resource.Catalog) (importer.Selection, error)
+
+// selector checks the flags, before any call.
+func (f importFlags) selector(args []string) (objectSelector, error) {
+	at, err := parseAt(f.places)
+	if err != nil {
+		return nil, err
+	}
+	tags, err := parseTags(f.tags)
+	if err = cmp.Or(err, f.checkOut()); err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, catalog *resource.Catalog) (_ importer.Selection, err error) {
+		var kind resource.Kind
+		if len(args) > 0 {
+			kind, err = kindNamed(catalog, args[0])
+		}
+		switch {
+		case err != nil:
+			return importer.Selection{}, err
+		case len(tags) > 0:
+			return importer.Tagged(ctx, catalog, kind, tags, at)
+		case f.related:
+			return importer.Related(ctx, catalog, kind, args[1], at)
+		}
+		return importer.One(ctx, kind, args[1], at)
+	}, nil
 }
 
 // importCatalog looks in the user's own region in the sandbox too. The worker's default there stays
@@ -97,28 +141,19 @@ func parseAt(places []string) (importer.At, error) {
 	return at, nil
 }
 
-func (a *app) printDraft(draft importer.Draft, asJSON bool) error {
-	if asJSON {
-		var document map[string]any
-		if err := yaml.Load(draft.YAML, &document); err != nil {
-			return err
+func parseTags(given []string) (resource.Tags, error) {
+	tags := resource.Tags{}
+	for _, tag := range given {
+		key, value, paired := strings.Cut(tag, "=")
+		if key == "" || !paired {
+			return nil, usageError("--tag takes KEY=VALUE, such as service=shop, and not %q", tag)
 		}
-		if err := printJSON(a.out, document); err != nil {
-			return err
+		if _, twice := tags[key]; twice {
+			return nil, usageError("--tag gives %q twice", key)
 		}
-		for _, note := range draft.Notes {
-			a.err.printf("%s", note)
-		}
-	} else {
-		a.out.lines(string(draft.YAML))
+		tags[key] = value
 	}
-	if len(draft.Faults) == 0 {
-		return nil
-	}
-	for _, fault := range draft.Faults {
-		a.err.printf("To fix: %s.", fault)
-	}
-	return exitWith(exitFailed)
+	return tags, nil
 }
 
 // ownSecrets is Secrets Manager, under the user's AWS settings. Those are not needed until a secret is.

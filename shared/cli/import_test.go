@@ -115,3 +115,56 @@ func TestImportFromTheSandboxLooksInTheRegionOfTheSettings(t *testing.T) {
 		}
 	})
 }
+
+const scriptedSpec = `resources:
+  template:
+    type: aws-native:ec2:LaunchTemplate
+    properties: {launchTemplateName: web, launchTemplateData: {imageId: ami-1, instanceType: t3.small, userData: {fn::toBase64: "#!/bin/sh\nserve\n"}}}
+  fleet:
+    type: aws-native:autoscaling:AutoScalingGroup
+    properties:
+      {autoScalingGroupName: web, minSize: 1, maxSize: 1, vpcZoneIdentifier: [subnet-1], launchTemplate: {launchTemplateName: web, version: $Latest},
+       tags: [{key: service, value: "a=b", propagateAtLaunch: true}]}
+`
+
+func TestImportWritesASpecAndItsFilesOverNothing(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		old := f.write("old.yaml", scriptedSpec)
+		f.apply().exits(0)
+		expect.NoError(f.t, os.Remove(old))
+		f.run("forget", "old.yaml", "--wait").exits(0)
+		related := []string{"import", "aws-native:autoscaling:AutoScalingGroup", "web", "--related"}
+		printed := f.run(related...).exits(0).prints("fn::toBase64: |", "serve", "${launchTemplate.id}")
+		f.run("import", "--tag", "service=a=b").exits(0).prints(printed.out[strings.Index(printed.out, "config:"):])
+		f.run("import", elastigroupType, "--tag", "service=a=b").exits(1).complains("has those tags")
+
+		const script = "files/new/launchTemplate-user-data.sh"
+		mine, out := f.write(script, "mine"), append(related, "--out", f.path("new.yaml"))
+		f.run(out...).exits(1).complains(mine + " exists already")
+		expect.Same(f.t, "the file", "mine", string(expect.Must(os.ReadFile(mine))))
+		expect.NoError(f.t, os.Remove(mine))
+		f.run(out...).exits(0).prints("Wrote "+mine, "Wrote "+f.path("new.yaml"))
+		expect.Same(f.t, "the script", "#!/bin/sh\nserve\n", string(expect.Must(os.ReadFile(mine))))
+		f.run(out...).exits(1).complains("new.yaml exists already")
+		f.apply().exits(0).prints("new.yaml revision 1: ready").omits("sandbox: ")
+	})
+}
+
+func TestImportRefusesBadSearches(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		f.apply()
+		for want, args := range map[string][]string{
+			"KEY=VALUE":             {"--tag", "shop"},
+			"twice":                 {"--tag", "a=", "--tag", "a=b"},
+			"one or the other":      {groupType, "web", "--tag", "a=b"},
+			"has no tags":           {"aws:codedeploy:DeploymentConfig", "--tag", "a=b"},
+			`did you mean "region"`: {"--tag", "a=b", "--at", "regoin=eu-west-1"},
+			"must be an AWS region": {"--tag", "a=b", "--at", "region=Ireland"},
+			"a spec's file":         {"--tag", "a=b", "--out", "specs/"},
+			"--json":                {"--tag", "a=b", "--out", "a.yaml", "--json"},
+			"2 arg":                 {"--related"},
+		} {
+			f.run(append([]string{"import"}, args...)...).exits(2).complains(want)
+		}
+	})
+}

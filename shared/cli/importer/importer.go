@@ -1,102 +1,115 @@
-// Package importer writes the spec that adopts a live object. It knows kinds only through their declarations.
+// Package importer writes the spec that adopts live objects. It knows kinds only through package resource,
+// and only reads from the clouds. One, Related and Tagged select the objects, and Selection.Draft writes them down.
 package importer
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/specdrop/specdrop/shared/resource"
-	"github.com/specdrop/specdrop/shared/spec"
 )
 
-// Draft is a spec for one live object.
-type Draft struct {
-	// YAML starts with the notes and the faults, as comments.
-	YAML []byte
-	// Notes say what was left out.
-	Notes []string
-	// Faults are what a person must mend before the spec adopts the object with no change.
-	Faults []string
+// Selection is the objects for one spec.
+type Selection struct {
+	objects []*object
+	// notes say what was passed over on purpose, and gaps what could not be read.
+	notes, gaps []string
 }
 
-// Read only reads from the cloud. The id is what the import option takes.
+// Read is the spec for one object, with no file beside it.
 func Read(ctx context.Context, kind resource.Kind, id string, at At) (Draft, error) {
+	selected, err := One(ctx, kind, id, at)
+	if err != nil {
+		return Draft{}, err
+	}
+	return selected.Draft("")
+}
+
+// One selects one object, by the id that the import option takes.
+func One(ctx context.Context, kind resource.Kind, id string, at At) (Selection, error) {
+	o, err := readNamed(ctx, kind, id, at, nil)
+	return Selection{objects: []*object{o}}, err
+}
+
+// Related selects an object, and all that belongs with it.
+func Related(ctx context.Context, catalog *resource.Catalog, kind resource.Kind, id string, at At) (Selection, error) {
+	root, err := readNamed(ctx, kind, id, at, settingNames())
+	if err != nil {
+		return Selection{}, err
+	}
+	f := newFamily(newSurvey(catalog, at.with(root.where)))
+	f.addCore(ctx, root, true)
+	return f.complete(ctx)
+}
+
+// Tagged selects the objects that have all the tags, and all that belongs with them. If only is not nil, no other kind is searched for tags.
+func Tagged(ctx context.Context, catalog *resource.Catalog, only resource.Kind, tags resource.Tags, at At) (Selection, error) {
+	s := newSurvey(catalog, at)
+	if err := at.fitsAny(s.kinds); err != nil {
+		return Selection{}, err
+	}
+	kinds := s.kinds
+	if only != nil {
+		if _, finds := only.(resource.Finder); !finds {
+			return Selection{}, &UsageError{fmt.Sprintf("a %s has no tags", only.Declaration().Type)}
+		}
+		kinds = []resource.Kind{only}
+	}
+	f := newFamily(s)
+	for _, kind := range kinds {
+		for _, o := range s.tagged(ctx, kind, tags) {
+			f.addCore(ctx, o, false)
+		}
+	}
+	selected, err := f.complete(ctx)
+	selected.notes = append(s.unsearched.sentences("Did not search for"), selected.notes...)
+	if err == nil && len(selected.objects) == 0 {
+		err = errors.New(strings.Join(slices.Concat([]string{"nothing" + s.region() + " has those tags"}, selected.notes, selected.gaps), "\n"))
+	}
+	return selected, err
+}
+
+// readNamed reads the object that was asked for. The others are names that at may have for objects of other types.
+func readNamed(ctx context.Context, kind resource.Kind, id string, at At, others []string) (*object, error) {
 	d := kind.Declaration()
 	if d.Virtual {
-		return Draft{}, fmt.Errorf("a %s cannot be imported, since its cloud keeps no object for it: declare it, and nothing is deployed that is there already", d.Type)
+		return nil, fmt.Errorf("a %s cannot be imported, since its cloud keeps no object for it: declare it, and nothing is deployed that is there already", d.Type)
 	}
 	if strings.TrimSpace(id) == "" {
-		return Draft{}, &UsageError{"the id is empty. " + d.IDHelp}
+		return nil, &UsageError{"the id is empty. " + d.IDHelp}
 	}
 	where, err := at.locate(ctx, kind)
+	if err == nil {
+		err = at.within("a "+d.Type, append(where.names, others...))
+	}
 	if err != nil {
-		return Draft{}, err
+		return nil, err
 	}
-	live, err := observe(ctx, kind, where.Place, id)
-	if err != nil {
-		return Draft{}, err
-	}
-	left := omissions{undeclared: live.Undeclared}
-	properties := left.block(d.Properties, live.Properties, "").With(where.properties)
-	if d.NameProperty != "" && live.Name != "" {
-		properties[d.NameProperty] = live.Name
-	}
-	left.dropRefused(d, properties)
-	left.dropDiffering(d, properties, live.Properties)
-
-	draft := Draft{Notes: left.notes()}
-	body, err := write(d, where.config, properties, live.ID)
-	if err != nil {
-		return Draft{}, fmt.Errorf("writing the spec: %w", err)
-	}
-	draft.Faults = faultsOf(kind, body, live)
-	draft.YAML = append(draft.comments(), body...)
-	return draft, nil
+	return readExactly(ctx, kind, where, id)
 }
 
-func observe(ctx context.Context, kind resource.Kind, place resource.Place, id string) (resource.Live, error) {
-	d := kind.Declaration()
-	found, err := kind.Observe(ctx, resource.Query{Place: place, IDs: []string{id}, Exact: true})
+func readExactly(ctx context.Context, kind resource.Kind, where whereabouts, id string) (*object, error) {
+	d, place := kind.Declaration(), where.Place
+	found, err := resource.Patiently(ctx, func() ([]resource.Live, error) {
+		return kind.Observe(ctx, resource.Query{Place: place, IDs: []string{id}, Exact: true})
+	})
 	if err != nil {
-		return resource.Live{}, fmt.Errorf("reading %q in %s: %w", id, place, err)
+		return nil, fmt.Errorf("reading %q in %s: %w", id, place, err)
 	}
 	if len(found) == 0 {
-		return resource.Live{}, fmt.Errorf("there is no %s %q in %s. The id to give: %s", d.Type, id, place, d.IDHelp)
+		return nil, fmt.Errorf("there is no %s %q in %s. The id to give: %s", d.Type, id, place, d.IDHelp)
 	}
 	switch live := found[0]; {
 	case live.Region != "" && place.Region != "" && live.Region != place.Region:
-		return live, fmt.Errorf("%q is not in %s: add --at %s=%s", id, place.Region, region, live.Region)
+		return nil, fmt.Errorf("%q is not in %s: add --at %s=%s", id, place.Region, region, live.Region)
 	case live.Busy:
-		return live, fmt.Errorf("%q is being changed: import it once that has ended", id)
+		return nil, fmt.Errorf("%q is being changed: import it once that has ended", id)
 	default:
-		return live, nil
+		o := newObject(kind, where, live)
+		o.exact = true
+		return o, nil
 	}
 }
-
-// faultsOf reads the text back as the worker would, and compares it with the object.
-func faultsOf(kind resource.Kind, text []byte, live resource.Live) (faults []string) {
-	d := kind.Declaration()
-	s, err := spec.Read(spec.Input{Spec: spec.Source{Text: text}, Catalog: resource.NewCatalog(kind), ReadFile: noFiles})
-	if invalid, ok := errors.AsType[spec.Errors](err); ok {
-		for _, fault := range invalid {
-			faults = append(faults, fault.Message)
-		}
-		return faults
-	}
-	var properties resource.Values
-	if err == nil {
-		properties, err = s.Resolve(keyFor(d), d, nil)
-	}
-	if err != nil {
-		return []string{err.Error()}
-	}
-	for _, change := range d.Drift(properties, live.Properties) {
-		faults = append(faults, change.Name+" cannot be written as the cloud has it, so the plan will show a change")
-	}
-	return faults
-}
-
-func noFiles(string) ([]byte, error) { return nil, fs.ErrNotExist }

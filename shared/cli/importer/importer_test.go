@@ -150,7 +150,7 @@ func TestKeyInANoteCannotEndItsComment(t *testing.T) {
 func TestRequiredValueThatNoSpecMayHoldIsPrintedAndReported(t *testing.T) {
 	draft := read(t, holding(resource.Values{"size": "huge"}))
 	equal(t, draft.Faults, []string{"box.size must be one of small, large"})
-	for _, want := range []string{"# To mend: box.size must be one of small, large.\n", "size: huge\n"} {
+	for _, want := range []string{"# To fix: box.size must be one of small, large.\n", "size: huge\n"} {
 		if !strings.Contains(string(draft.YAML), want) {
 			t.Errorf("want %q in:\n%s", want, draft.YAML)
 		}

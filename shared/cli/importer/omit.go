@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -15,8 +16,11 @@ type omissions struct {
 	secret, unread, local []string
 	undeclared            []string
 	defaults              bool
-	refused               []string
+	// others are whole sentences.
+	others []string
 }
+
+func (o *omissions) add(sentence string) { addOnce(&o.others, sentence) }
 
 // block copies what a spec can and need say of a live block.
 func (o *omissions) block(fields []resource.Property, live resource.Values, prefix string) resource.Values {
@@ -32,6 +36,8 @@ func (o *omissions) block(fields []resource.Property, live resource.Values, pref
 		case p.Has(resource.Unread):
 			addOnce(&o.unread, path)
 		case value == nil:
+		case p.Has(resource.Transient):
+			o.add("Left out " + path + ": its items come and go. List those that the spec should keep there.")
 		case reflect.DeepEqual(value, p.Default) && !p.Has(resource.Required):
 			o.defaults = true
 		default:
@@ -69,22 +75,32 @@ func addOnce(list *[]string, item string) {
 	}
 }
 
+// dropRepeats takes the properties that say nothing new, each with the one that says it.
+func (o *omissions) dropRepeats(properties resource.Values, repeats map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(repeats)) {
+		if properties.Has(name) {
+			delete(properties, name)
+			o.add("Left out " + name + ": it follows from " + repeats[name] + ".")
+		}
+	}
+}
+
 // dropRefused removes what a cloud reports but a spec may not say, such as both the id and the name of one thing.
 func (o *omissions) dropRefused(d *resource.Declaration, properties resource.Values) {
 	root := &resource.Property{Type: resource.ObjectType, Fields: d.Properties}
-	mend := func(problem resource.Problem) bool {
+	fix := func(problem resource.Problem) bool {
 		if problem.Warning || len(problem.Path) > 0 && problem.Path[0] == d.NameProperty {
 			return false
 		}
 		depth := drop(root, map[string]any(properties), problem.Path)
 		if depth > 0 {
 			subject := strings.Join(problem.Path[depth:], ".")
-			o.refused = append(o.refused, "Left out "+strings.Join(problem.Path[:depth], ".")+": "+cmp.Or(subject, "it")+" "+problem.Message+".")
+			o.add("Left out " + strings.Join(problem.Path[:depth], ".") + ": " + cmp.Or(subject, "it") + " " + problem.Message + ".")
 		}
 		return depth > 0
 	}
 	for again := true; again; {
-		again = slices.ContainsFunc(d.Check(properties), mend)
+		again = slices.ContainsFunc(d.Check(properties), fix)
 	}
 }
 
@@ -122,23 +138,21 @@ func (o *omissions) dropDiffering(d *resource.Declaration, properties, live reso
 	for _, change := range d.Drift(properties, live) {
 		if !d.Property(change.Name).Has(resource.Required) {
 			delete(properties, change.Name)
-			o.refused = append(o.refused, "Left out "+change.Name+": it cannot be written as the cloud has it.")
+			o.add("Left out " + change.Name + ": it cannot be written as the cloud has it.")
 		}
 	}
 }
 
+// notes say nothing of defaults, which one note covers for the whole spec.
 func (o *omissions) notes() (notes []string) {
 	list := func(why string, paths []string) {
 		if len(paths) > 0 {
 			notes = append(notes, "Left out, "+why+": "+strings.Join(paths, ", ")+".")
 		}
 	}
-	if o.defaults {
-		notes = append(notes, "Left out: values that equal their defaults.")
-	}
 	list("as secret", o.secret)
 	list("as they cannot be read back", o.unread)
 	list("as they steer specdrop and the cloud does not hold them", o.local)
 	list("as no property can express them, so that a replacement would lose them", o.undeclared)
-	return append(notes, o.refused...)
+	return append(notes, o.others...)
 }

@@ -31,6 +31,7 @@ var (
 	spotAccount = setting{"account", "spotinst:account", func(p resource.Place) string { return p.Account }}
 	gcpProject  = setting{"project", "gcp:project", func(p resource.Place) string { return p.Account }}
 
+	allSettings = []setting{awsRegion, spotAccount, gcpProject}
 	// settingsByCloud goes by Place.Cloud.
 	settingsByCloud = map[string][]setting{"aws": {awsRegion}, "spot": {awsRegion, spotAccount}, "gcp": {gcpProject}}
 )
@@ -40,6 +41,8 @@ type whereabouts struct {
 	resource.Place
 	config     resource.Config
 	properties resource.Values
+	// names are those of At that have a bearing on it.
+	names []string
 }
 
 func (at At) locate(ctx context.Context, kind resource.Kind) (whereabouts, error) {
@@ -59,31 +62,69 @@ func (at At) locate(ctx context.Context, kind resource.Kind) (whereabouts, error
 		return whereabouts{}, &UsageError{"--at " + problems[0].String()}
 	}
 	// Which cloud the type is of shows only in the place.
-	all := []setting{awsRegion, spotAccount, gcpProject}
-	for _, s := range all {
+	for _, s := range allSettings {
 		config[s.key] = at[s.name]
 	}
 	place, err := kind.Locate(ctx, config, properties)
 	if err != nil {
-		return whereabouts{}, at.advise(err, all)
+		return whereabouts{}, at.advise(err)
 	}
 	if d.ParentProperty != "" {
 		place.Parent = properties.Text(d.ParentProperty)
 	}
 
-	found := whereabouts{place, resource.Config{}, properties}
+	found := whereabouts{Place: place, config: resource.Config{}, properties: properties}
 	for _, s := range settingsByCloud[place.Cloud] {
 		if value := s.of(place); value != "" {
 			names, found.config[s.key] = append(names, s.name), value
 			delete(found.properties, s.name)
 		}
 	}
-	return found, at.within(d, slices.Compact(slices.Sorted(slices.Values(names))))
+	found.names = names
+	return found, nil
+}
+
+// with copies at, and fills in the settings that it left to the defaults from a place that was found.
+func (at At) with(where whereabouts) At {
+	filled := At{}
+	for _, s := range allSettings {
+		if value := where.config[s.key]; value != "" {
+			filled[s.name] = value
+		}
+	}
+	maps.Copy(filled, at)
+	return filled
+}
+
+func settingNames() (names []string) {
+	for _, s := range allSettings {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// fitsAny is for a search of several kinds, which looks inside every parent.
+func (at At) fitsAny(kinds []resource.Kind) error {
+	names := settingNames()
+	for _, kind := range kinds {
+		for _, p := range kind.Declaration().Properties {
+			if !p.Has(resource.Placing) || p.Name == kind.Declaration().ParentProperty {
+				continue
+			}
+			names = append(names, p.Name)
+			if value, given := at[p.Name]; given {
+				if problems := (&resource.Declaration{Properties: []resource.Property{p}}).Check(resource.Values{p.Name: value}); len(problems) > 0 {
+					return &UsageError{"--at " + problems[0].String()}
+				}
+			}
+		}
+	}
+	return at.within("a search by tag", names)
 }
 
 // advise adds the flag to an error that asks for a config key, as there is no spec yet to put it in.
-func (at At) advise(err error, settings []setting) error {
-	for _, s := range settings {
+func (at At) advise(err error) error {
+	for _, s := range allSettings {
 		if at[s.name] == "" && strings.Contains(err.Error(), s.key) {
 			return fmt.Errorf("%w. For import, add --at %s=VALUE", err, s.name)
 		}
@@ -91,10 +132,11 @@ func (at At) advise(err error, settings []setting) error {
 	return err
 }
 
-func (at At) within(d *resource.Declaration, names []string) error {
+func (at At) within(subject string, names []string) error {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	for _, name := range slices.Sorted(maps.Keys(at)) {
 		if !slices.Contains(names, name) {
-			return &UsageError{fmt.Sprintf("a %s is not placed by %q%s: --at takes %s", d.Type, name, resource.Suggest(name, names), strings.Join(names, ", "))}
+			return &UsageError{fmt.Sprintf("%s is not placed by %q%s: --at takes %s", subject, name, resource.Suggest(name, names), strings.Join(names, ", "))}
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -15,34 +16,49 @@ import (
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
-// keyFor names the resource after its type: "autoScalingGroup".
-func keyFor(d *resource.Declaration) string {
-	name := d.Type[strings.LastIndex(d.Type, ":")+1:]
-	return strings.ToLower(name[:1]) + name[1:]
-}
-
 // writer builds a spec's YAML nodes.
 type writer struct {
 	// usesColons is set once a key needs the variable that keeps it from being a function's name.
 	usesColons bool
 }
 
-func write(d *resource.Declaration, config resource.Config, properties resource.Values, id string) ([]byte, error) {
+// write sets several resources apart, each under its own notes.
+func write(entries []*entry) ([]byte, error) {
 	var w writer
+	var resources []byte
+	config := resource.Config{}
+	for i, e := range entries {
+		maps.Copy(config, e.where.config)
+		body := put(mapping(), "type", text(e.declaration().Type))
+		put(body, "properties", w.block(e.declaration().Properties, e.properties))
+		put(body, "options", put(mapping(), "import", text(e.live.ID)))
+		section, err := dump(put(mapping(), "resources", put(mapping(), e.key, body)))
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			resources = append(resources, '\n')
+		}
+		if len(entries) > 1 {
+			resources = append(resources, comments("  ", e.left.notes())...)
+		}
+		resources = append(resources, bytes.TrimPrefix(section, []byte(resourcesLine))...)
+	}
 	settings, root := mapping(), mapping()
 	for _, key := range slices.Sorted(maps.Keys(config)) {
 		put(settings, key, text(config[key]))
 	}
-	body := put(mapping(), "type", text(d.Type))
-	put(body, "properties", w.block(d.Properties, properties))
-	put(body, "options", put(mapping(), "import", text(id)))
-	if len(config) > 0 {
-		put(root, "config", settings)
-	}
+	put(root, "config", settings)
 	if w.usesColons {
 		put(root, "variables", put(mapping(), "colons", text("::")))
 	}
-	put(root, "resources", put(mapping(), keyFor(d), body))
+	head, err := dump(root)
+	return slices.Concat(head, []byte(resourcesLine), resources), err
+}
+
+const resourcesLine = "resources:\n"
+
+func dump(root *yaml.Node) ([]byte, error) {
 	return yaml.Dump(root, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
 }
 
@@ -83,6 +99,10 @@ func (w *writer) value(p *resource.Property, value any) *yaml.Node {
 		return node
 	case string:
 		return text(v)
+	case reference:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: v.String()}
+	case call:
+		return put(mapping(), v.function, w.value(p, v.argument))
 	case float64:
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatFloat(v, 'f', -1, 64)}
 	case nil:
@@ -135,23 +155,28 @@ func scalar(s string) *yaml.Node {
 
 const commentWidth = 100
 
-// comments wraps each note, and lets no character of a cloud's end a comment early.
-func (d Draft) comments() []byte {
-	var out strings.Builder
+// heading is the notes and faults that stand at the top of the spec.
+func (d Draft) heading() []byte {
 	paragraphs := slices.Clone(d.Notes)
 	for _, fault := range d.Faults {
-		paragraphs = append(paragraphs, "To mend: "+fault+".")
+		paragraphs = append(paragraphs, "To fix: "+fault+".")
 	}
+	return comments("", paragraphs)
+}
+
+// comments wraps each paragraph, and lets no character of a cloud's end a comment early.
+func comments(indent string, paragraphs []string) []byte {
+	var out bytes.Buffer
 	for _, paragraph := range paragraphs {
-		line := "#"
+		line := indent + "#"
 		for i, word := range strings.FieldsFunc(paragraph, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
 			if i > 0 && len(line)+len(word) >= commentWidth {
 				fmt.Fprintln(&out, line)
-				line = "#  "
+				line = indent + "#  "
 			}
 			line += " " + word
 		}
 		fmt.Fprintln(&out, line)
 	}
-	return []byte(out.String())
+	return out.Bytes()
 }
