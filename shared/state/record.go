@@ -293,6 +293,7 @@ func (r *Record) HandedOver() *Record {
 	taken.Serial, taken.UpdatedBy = 0, 0
 	taken.Offer, taken.Obsolete, taken.Failure, taken.Step = nil, false, "", nil
 	taken.Replaced, taken.Deleting, taken.CarryFrom, taken.NewFleets = false, false, 0, nil
+	taken.Checks = Checks{OwesBake: r.Checks.OwesBake}
 	taken.Sizing = Sizing{Unscaled: r.Sizing.Unscaled, Sent: r.Sizing.Sent}
 	return &taken
 }

@@ -37,38 +37,54 @@ func (w world) ending(t target) ending {
 
 func TestACrashAtAnyPointChangesNoVerdictAndNoID(t *testing.T) {
 	t.Parallel()
-	twice := map[string]int{"migrate": 2, "smoke": 2} // For the create, and for the roll.
+	once, twice := map[string]int{"migrate": 1, "smoke": 1}, map[string]int{"migrate": 2, "smoke": 2} // For the create, and for a roll.
+	first, second := []string{"ami-1", "ami-1"}, []string{"ami-2", "ami-2"}
+	create := func(w world, text string) { w.Drop(web, text) }
+	release := func(build string) func(world, string) {
+		return func(w world, text string) {
+			w.DropAndSettle(web, text)
+			w.Drop(web, strings.Replace(text, "ami-1", build, 1))
+		}
+	}
+	rollAgain := func(w world, text string) {
+		w.DropAndSettle(web, text)
+		w.Submit(roll)
+	}
 	for name, c := range map[string]struct {
 		target  target
 		rollout string
-		build   string
+		ask     func(w world, text string)
 		want    ending
 	}{
-		"a pass":    {elastigroup, checks(before, after), "ami-2", ending{status.Ready, []string{"ami-2", "ami-2"}, twice, 1}},
-		"a failure": {elastigroup, checks(before, after, latency), "ami-failing", ending{status.RolledBack, []string{"ami-1", "ami-1"}, twice, 2}},
-		"in place":  {targets["Deployment Manager"], checks(before, after), "ami-2", ending{status.Ready, []string{"ami-2"}, twice, 0}},
+		"a create":  {elastigroup, checks(before, after), create, ending{status.Ready, first, once, 0}},
+		"a pass":    {elastigroup, checks(before, after), release("ami-2"), ending{status.Ready, second, twice, 1}},
+		"a failure": {elastigroup, checks(before, after, latency), release("ami-failing"), ending{status.RolledBack, first, twice, 2}},
+		"a command": {elastigroup, checks(before, after), rollAgain, ending{status.Ready, first, twice, 1}},
+		"in place":  {targets["Deployment Manager"], checks(before, after), release("ami-2"), ending{status.Ready, []string{"ami-2"}, twice, 0}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var entries []effects.Entry
-			var uploaded int
+			var asked int
 			journalled(t, func(w world, journal *effects.Journal) {
-				text := c.target.spec(c.rollout, unattended)
-				w.DropAndSettle(web, text)
-				w.Drop(web, strings.Replace(text, "ami-1", c.build, 1))
-				uploaded = len(journal.Entries())
+				c.ask(w, c.target.spec(c.rollout, unattended))
+				asked = len(journal.Entries())
 				expect.Same(w.T, "an undisturbed run", c.want, w.ending(c.target))
 				entries = journal.Entries()
 			})
-			for i := uploaded; i < len(entries) && !t.Failed(); i++ {
+			points := 0
+			for i := asked; i < len(entries) && !t.Failed(); i++ {
 				if !entries[i].Lasting || entries[i].Kind == effects.Acknowledge {
 					continue
 				}
+				points++
 				journalled(t, func(w world, _ *effects.Journal) {
 					expect.NoError(w.T, effects.Repeat(w.T.Context(), entries[:i+1], effects.Target{Platform: w.Services.Platform, Clouds: w.Transport}))
 					expect.Same(w.T, fmt.Sprintf("after a crash at effect %d, %v", i, entries[i]), c.want, w.ending(c.target))
 				})
 			}
+			t.Logf("%d crash points", points)
+			expect.Same(t, "there are crash points", true, points > 0)
 		})
 	}
 }

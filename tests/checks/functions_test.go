@@ -3,6 +3,8 @@ package checks_test
 import (
 	"context"
 	"encoding/json"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -122,10 +124,46 @@ func TestAScopeCallsItsOwnFunctionsInItsOwnAccount(t *testing.T) {
 	})
 }
 
+func TestAFunctionIsCalledInTheRegionThatTheFleetIsToHave(t *testing.T) {
+	inWorld(t, func(w world) {
+		var regions []string
+		clouds := w.Transport
+		w.Transport = roundTripper(func(request *http.Request) (*http.Response, error) {
+			if signed := strings.Split(request.Header.Get("Authorization"), "/"); slices.Contains(signed, "lambda") {
+				regions = append(regions, signed[2])
+			}
+			return clouds.RoundTrip(request)
+		})
+		w.Restart()
+		text := elastigroup.spec(checks(before))
+		w.Clouds.SetFunction("migrate", lambda.Verdict("fail", "no database here"), lambda.Verdict("pass", ""))
+		w.DropAndSettle(web, text)
+		w.Apply(strings.Replace(text, "eu-west-1", "eu-north-1", 1))
+		expect.Same(w.T, "regions", []string{"eu-west-1", "eu-north-1"}, regions)
+	})
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+const token = "variables: {token: {fn::invoke: {function: 'aws:secretsmanager:getSecretVersion', arguments: {secretId: shop}, return: secretString}}}"
+
+func TestNoSecretGetsIntoADimension(t *testing.T) {
+	inWorld(t, func(w world) {
+		w.Services.SetSecret("shop", "c4nary")
+		for _, source := range []string{"${token}", "a-${fleet.description}", "${shop.tags.owner}"} {
+			text := strings.Replace(elastigroup.spec(checks(strings.Replace(latency, "${image}", source, 1)), token), "name: web,", `name: web, description: "${token}",`, 1)
+			w.DropAndSettle(web, text+`  shop: {type: 'aws:codedeploy:Application', properties: {name: shop, tags: {owner: "${token}"}}}`)
+			w.Expect(web, status.Invalid, "dimensions cannot be secret")
+		}
+		expect.Same(w.T, "calls", 0, len(w.Clouds.Calls()))
+	})
+}
+
 func TestASecretThatAFunctionEchoesIsNeverShown(t *testing.T) {
 	inWorld(t, func(w world) {
 		const secret = "c4nary-s3cret-value"
-		const token = "variables: {token: {fn::invoke: {function: 'aws:secretsmanager:getSecretVersion', arguments: {secretId: shop}, return: secretString}}}"
 		w.Services.SetSecret("shop", secret)
 		w.Apply(strings.Replace(elastigroup.spec(checks(after), token), "name: web,", `name: web, description: "${token}",`, 1))
 		atTheCut := strings.Repeat("x", 485) + secret

@@ -1,6 +1,7 @@
 package checks_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -194,14 +195,48 @@ func TestAnAlarmWithoutDataForAWholeBakeIsWarnedOf(t *testing.T) {
 	})
 }
 
-func TestADimensionComesFromAnotherResource(t *testing.T) {
+func TestDimensionsComeFromResourcesAndFollowAReplacement(t *testing.T) {
 	inWorld(t, func(w world) {
-		const perTemplate = `cpu: {metric: {namespace: Shop, name: CPU, stat: Maximum, dimensions: {App: "${zone.id}"}}, max: 80}`
-		const zone = "  zone: {type: 'aws:codedeploy:Application', properties: {name: shop}}\n"
-		for minute := range 20 {
-			w.Clouds.PutMetric("CPU", time.Now().Add(time.Duration(minute)*time.Minute), 42, "App=shop")
+		const cpu = `cpu: {metric: {namespace: Shop, name: CPU, stat: Maximum, dimensions: {App: "${shop.id}", Group: "${fleet.id}"}}, max: 80}`
+		text := autoScalingGroup.spec(checks(cpu), unattended) + "  shop: {type: 'aws:codedeploy:Application', properties: {name: shop}}\n"
+		for minute := range 30 {
+			at := time.Now().Add(time.Duration(minute) * time.Minute)
+			w.Clouds.PutMetric("CPU", at, 42, "App=shop", "Group=web")
+			w.Clouds.PutMetric("CPU", at, 99, "App=shop", "Group=web2")
 		}
-		w.Apply(elastigroup.spec(checks(perTemplate)) + zone)
+		w.Apply(text)
 		expect.Same(w.T, "the value", 42.0, w.check("cpu").Series[0].Value)
+		w.DropAndSettle(web, strings.Replace(text, "autoScalingGroupName: web", "autoScalingGroupName: web2", 1))
+		w.Expect(web, status.Failed, "Maximum of CPU is 99")
+	})
+}
+
+func TestEachUseOfAComponentIsJudgedOnItsOwnMetric(t *testing.T) {
+	inWorld(t, func(w world) {
+		const cpu = `cpu: {metric: {namespace: Shop, name: CPU, stat: Maximum, dimensions: {Group: "${fleet.name}"}}, max: "${limit}"}`
+		body := strings.NewReplacer("\n", "\n    ", "name: web", `name: "${group}"`, "${image}", "ami-1").Replace(fmt.Sprintf(elastigroup.resources, checks(cpu)))
+		results := w.DropAndSettle(web, `config: {'aws:region': eu-west-1}
+components:
+  Service:
+    inputs: {group: {type: string}, limit: {type: integer}}
+    resources:`+body+`
+resources:
+  a: {type: Service, properties: {group: fine, limit: 80}}
+  b: {type: Service, properties: {group: silent, limit: 50}}
+`).Resources
+		w.Expect(web, status.Waiting, `b-fleet: check "cpu" is not known`)
+		a, b := results["a-fleet"].Checks[0], results["b-fleet"].Checks[0]
+		expect.Same(w.T, "verdict and limits", []any{status.Pass, 80.0, 50.0}, []any{a.Verdict, *a.Max, *b.Max})
+	})
+}
+
+func TestABuildThatStopsReportingDoesNotPassOnItsFirstMinutes(t *testing.T) {
+	inWorld(t, func(w world) {
+		w.Apply(elastigroup.spec(""))
+		w.Apply(elastigroup.spec("bake: 30m, " + checks(errorRate)))
+		w.traffic(time.Now(), 8*time.Minute, 1000, 1)
+		w.Set(web, "image", "ami-2")
+		w.Wait(30 * time.Minute)
+		w.Expect(web, status.Waiting, "Requests has had no more data since")
 	})
 }

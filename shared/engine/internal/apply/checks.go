@@ -14,7 +14,7 @@ func (t *attempt) checkBefore(e planner.Entry) (calls []executor.Call, passed bo
 	if !inPlace && !t.bringsInstances(e) {
 		return nil, true
 	}
-	t.Ledger.Guard(e.Desired)
+	t.Ledger.GuardWrite(e.Desired)
 	if calls, passed = t.watch.MayRoll(e.Record); passed && inPlace {
 		t.watch.OweBake(e.Record)
 	}

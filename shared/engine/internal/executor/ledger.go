@@ -96,6 +96,15 @@ func (l Ledger) Guard(d *planner.Desired) {
 	l.stored.Touch(r)
 }
 
+// GuardWrite is Guard for a record that may have no object yet. Its functions are called where that is to be,
+// which need not be where an earlier revision would have made it.
+func (l Ledger) GuardWrite(d *planner.Desired) {
+	l.Guard(d)
+	if r := d.Record; !r.MayExist() && len(r.Checks.Declared) > 0 {
+		r.Address = d.Address()
+	}
+}
+
 // Adopt makes the adopted record the resource's, to be compared with the spec when its turn comes.
 func (l Ledger) Adopt(d *planner.Desired, a *planner.Adoption) {
 	if d.Record != nil {

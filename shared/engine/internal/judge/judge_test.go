@@ -172,6 +172,16 @@ func TestAWindowGrowsUntilItHasEnoughSamplesAndShrinksWhenTrafficComes(t *testin
 	})
 }
 
+func TestAPassLapsesOnceItsMetricHasGoneSilent(t *testing.T) {
+	inBake(t, gauge(resource.Minimum, resource.Limits{Min: new(1.0)}), func(b *bake) {
+		b.put(0, point{1, 1})
+		b.expectAt(18, status.Pass, "")
+		b.expectAt(19, status.NotKnown, "CPU has had no more data since 2000-01-01T00:02:00Z")
+		b.put(60, point{1, 1})
+		b.expectAt(63, status.Pass, "")
+	})
+}
+
 func TestAnIncompleteReadTakesAPassAwayAndFailsNothing(t *testing.T) {
 	inBake(t, ratio, func(b *bake) {
 		b.put(0, point{0, 100})

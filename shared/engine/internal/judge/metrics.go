@@ -24,6 +24,8 @@ const (
 	// A window is the minutes that one measurement is made from.
 	shortestWindow = 5 * time.Minute
 	longestWindow  = 24 * time.Hour
+	// longestSilence is how long a pass stands without a new sample. A build that has died sends none.
+	longestSilence = 15 * time.Minute
 	// maxMessageBytes bounds what a function or a service adds to a result.
 	maxMessageBytes = 500
 )
@@ -115,7 +117,22 @@ func (m minutes) judge(result *status.Check) {
 		}
 	}
 	result.Series = list.Last(series, status.MaxSeries)
+	if since := m.silentSince(); result.Verdict == status.Pass && m.to.Sub(since) > longestSilence {
+		result.Verdict, result.Message = status.NotKnown, fmt.Sprintf("%s has had no more data since %s", m.counted(), wording.Time(since))
+	}
 }
+
+// silentSince is the end of the last minute that has samples.
+func (m minutes) silentSince() time.Time {
+	end := m.to
+	for end.After(m.from) && m.samplesAt(end.Add(-time.Minute)) == 0 {
+		end = end.Add(-time.Minute)
+	}
+	return end
+}
+
+// counted names the metric that samples are of.
+func (m minutes) counted() string { return cmp.Or(m.check.Per, m.check.Metric).Name }
 
 // endingAt measures over the fewest minutes before end, five or more, that hold enough samples.
 func (m minutes) endingAt(end time.Time) (_ status.Measurement, enough bool) {
@@ -182,7 +199,7 @@ func (m minutes) samples() (samples float64) {
 
 // shortage says why there is no measurement.
 func (m minutes) shortage() string {
-	samples, counted := m.samples(), cmp.Or(m.check.Per, m.check.Metric).Name
+	samples, counted := m.samples(), m.counted()
 	if samples == 0 {
 		return fmt.Sprintf("%s has had no data since %s: there is no traffic, or its name or a dimension is wrong", counted, wording.Time(m.from))
 	}
