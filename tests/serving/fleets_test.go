@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
+	"github.com/specdrop/specdrop/shared/sandbox"
 	"github.com/specdrop/specdrop/shared/status"
 	"github.com/specdrop/specdrop/tests/enginetest"
 	"github.com/specdrop/specdrop/tests/expect"
@@ -176,5 +177,27 @@ func TestAScaleAndARollbackMeetABlueGreenSwitchAndADeniedCall(t *testing.T) {
 		w.Settle()
 		w.Expect(web, status.RolledBack, "")
 		w.expectFleets("7 ami-1 1.zip")
+	})
+}
+
+func TestASuccessorThatGetsOneSizeLateStillGetsTheNext(t *testing.T) {
+	inWorld(t, func(w world) {
+		w.Apply(shop{}.String())
+		w.DropAndSettle(web, shop{Name: "web2", Options: "rollout: {bake: 20m}"}.String())
+		w.Submit(command.Command{Action: command.Approve, Plan: w.Status(web).Plan.ID})
+		w.waitFor("fleet", "baking")
+		stop := w.Intercept(func(call sandbox.Call) *enginetest.Answer {
+			if call.Operation == "UpdateAutoScalingGroup" && strings.Contains(string(call.Body), "=web2") {
+				return &enginetest.Forbidden
+			}
+			return nil
+		})
+		w.Submit(scaleTo(5))
+		w.Wait(10 * time.Second)
+		stop()
+		time.Sleep(time.Minute) // The successor's next try falls due, and so shares a round with the next command.
+		w.Do(scaleTo(7))
+		w.Expect(web, status.Ready, "")
+		w.expectFleets("7 ami-1")
 	})
 }

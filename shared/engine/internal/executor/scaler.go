@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -223,7 +224,8 @@ func (s Scaler) noteSent(z *resize) {
 	scaling.Backoff, r.Health.Stale = state.Backoff{}, s.Client.IsFleet(r)
 	noteSizes(r, names, scaling.Sent)
 	noteResults(r, scaling.Doing, status.Done, sizing.Text(names, scaling.Sent))
-	if len(z.commands) == 0 {
+	// The serving fleet may have shared a newer size in this same round, and that one is still owed.
+	if len(z.commands) == 0 && reflect.DeepEqual(scaling.Owed, scaling.Target) {
 		scaling.Owed, scaling.Retrying = nil, false
 	}
 	if s.Stored.Serving(r.Key) == r {
