@@ -179,3 +179,23 @@ func TestAnEmptyFleetThatHasGoneIsNotHealthy(t *testing.T) {
 		expect.Same(t, "the cause", "it has gone from the cloud", w.fleet().Health.Cause)
 	})
 }
+
+func TestAFleetThatARollbackLeavesRunningIsCountedAndRaisesNoAlarm(t *testing.T) {
+	for image, want := range map[string]status.Health{
+		"ami-1":         {State: status.Healthy, Healthy: 4, Desired: 4},
+		"ami-unhealthy": {State: status.Unknown, Desired: 4},
+	} {
+		t.Run(image, func(t *testing.T) {
+			inWorld(t, func(w world) {
+				w.Apply(elastigroups("", "ami-1", "api: "))
+				w.Drop(web, strings.Replace(elastigroups("", "ami-1", "fleet: ", "api: "), "${image}", image, 1))
+				w.waitFor("fleet", "waits for its instances")
+				w.Do(command.Command{Action: command.Rollback})
+				w.Wait(time.Hour)
+				w.Sweep()
+				w.expectHealth(want.State, want.Healthy, want.Desired, "")
+				expect.Same(t, "events about health", 0, len(w.healthEvents()))
+			})
+		})
+	}
+}

@@ -1,8 +1,8 @@
 package operate
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -39,13 +39,7 @@ type Health struct {
 
 // Check counts the fleets that are short or have changed size, and on a sweep or a `sync` all of them.
 func (h Health) Check(ctx context.Context) error {
-	var fleets []*state.Record
-	serving := h.Stored.AllServing()
-	for _, key := range slices.Sorted(maps.Keys(serving)) {
-		if r := serving[key]; h.Catalog.IsFleet(r) && r.Operation == nil {
-			fleets = append(fleets, r)
-		}
-	}
+	fleets := h.fleets()
 	all := h.Sweep && h.Defer == nil || h.Stored.Head.DriftCheck != nil
 	due := list.Filter(fleets, func(r *state.Record) bool { return all || unsettled(r.Health) })
 	if h.watchLeftovers() || len(due) > 0 {
@@ -57,13 +51,27 @@ func (h Health) Check(ctx context.Context) error {
 		return err
 	}
 	for _, r := range fleets {
-		h.Scaler.EndRelease(r)
-		h.judge(ctx, r)
+		if h.Scaler.EndRelease(r); h.Stored.Serving(r.Key) == r { // One that the spec has no use for is no cause for alarm.
+			h.judge(ctx, r)
+		}
 	}
 	if h.Sweep && h.Defer != nil {
 		h.Defer(list.Filter(fleets, func(r *state.Record) bool { return !unsettled(r.Health) && !r.InFlight() && !slices.Contains(due, r) }))
 	}
 	return nil
+}
+
+// fleets are those whose health the status shows: the one that serves each key, or else one that a rollback has left running.
+func (h Health) fleets() (fleets []*state.Record) {
+	for _, r := range h.Stored.Records() {
+		serving := h.Stored.Serving(r.Key)
+		shown := r == serving || serving == nil && r.ID != "" && !r.Deleting
+		if shown && h.Catalog.IsFleet(r) && r.Operation == nil {
+			fleets = append(fleets, r)
+		}
+	}
+	slices.SortStableFunc(fleets, func(a, b *state.Record) int { return cmp.Compare(a.Key, b.Key) })
+	return fleets
 }
 
 func unsettled(h state.Health) bool { return h.Stale || h.Blind || !h.ShortSince.IsZero() }
