@@ -44,7 +44,7 @@ func startGateway(t *testing.T, moto *harness.Moto, s *stack) *gateway {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		if key := strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, "/"+s.Settings.Bucket), "/"); g.allows(r, key) {
-			if proxy.ServeHTTP(w, r); r.Method == http.MethodPut {
+			if proxy.ServeHTTP(w, r); r.Method != http.MethodGet {
 				g.written = append(g.written, key)
 			}
 			return
@@ -64,7 +64,8 @@ func (g *gateway) allows(r *http.Request, key string) bool {
 	readable := []string{"specs/", "status/", "previews/", "plans/"}
 	switch {
 	case r.Method != http.MethodGet:
-		return r.Method == http.MethodPut && under(key, g.writable...) && key != g.refused
+		writes := r.Method == http.MethodPut || r.Method == http.MethodDelete && under(key, "specs/")
+		return writes && under(key, g.writable...) && key != g.refused
 	case key == "":
 		return under(r.URL.Query().Get("prefix"), readable...)
 	}

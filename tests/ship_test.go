@@ -40,7 +40,8 @@ func TestATeamPlansAndPushesWithinItsPolicies(t *testing.T) {
 		t.Run("two jobs get a plan each, with no right to push", p.planSideBySide) &&
 		t.Run("faults are shown, and nothing is pushed", p.showFaults) &&
 		t.Run("a push that stops half way is not applied", p.stopHalfWay) &&
-		t.Run("a push that is overtaken says so", p.beOvertaken)
+		t.Run("a push that is overtaken says so", p.beOvertaken) &&
+		t.Run("a renamed spec moves, even if its first push is refused half way", p.moveAndDestroy)
 }
 
 // checkout returns a repository's folder.
@@ -126,4 +127,20 @@ func (p pipeline) beOvertaken(t *testing.T) {
 	wantExit(t, p.start(t, "push", checkout(t, text, "medium", "newer")), 0, "1 file uploaded")
 	wantExit(t, p.serve(t, first), 4, "superseded")
 	p.wantShipped(t, 5, "one-ops-medium-newer")
+}
+
+func (p pipeline) moveAndDestroy(t *testing.T) {
+	const renamed = teamPrefix + "site.yaml"
+	dir := checkout(t, edited(t, shippedSpec, "owner: {type: string}", "owner: nobody"), "medium", "newer")
+	expect.NoError(t, os.Rename(shippedIn(dir), filepath.Join(dir, "specs", renamed)))
+	p.stack.clouds.ResetCalls()
+	p.permit("", "previews/")
+	wantExit(t, p.serve(t, p.start(t, "plan", dir, "--prune", "--format", "markdown")), 0, "moves from `"+shipped+"`, no changes")
+
+	p.permit(layout.SpecKey(renamed), "specs/", "previews/")
+	wantExit(t, p.serve(t, p.start(t, "push", dir, "--prune")), 1, "push again")
+	p.permit("", "specs/", "previews/")
+	wantExit(t, p.serve(t, p.start(t, "push", dir, "--prune", "--wait")), 0, renamed+" revision 5: ready")
+	wantExit(t, p.serve(t, p.start(t, "destroy", renamed, "--wait")), 3, "waiting (approval)")
+	p.stack.clouds.wantWrites(t)
 }

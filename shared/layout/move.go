@@ -9,7 +9,10 @@ import (
 	"github.com/specdrop/specdrop/shared/platform"
 )
 
-const maxMoveBytes = 16 << 10
+const (
+	moveSuffix   = ".move"
+	maxMoveBytes = 16 << 10
+)
 
 // Move is the note that says that a spec has a new name. The same note lies beside both names, so only
 // someone who may write both specs can move one. It is written before either file changes, and counts once.
@@ -25,10 +28,10 @@ type Move struct {
 }
 
 // MoveKey is beside the spec.
-func MoveKey(name string) string {
-	dir := folder(name)
-	return Specs + dir + "." + name[len(dir):] + ".move"
-}
+func MoveKey(name string) string { return noteKey(name, moveSuffix) }
+
+// MoveName is the inverse of MoveKey.
+func MoveName(key string) (string, bool) { return notedSpec(key, moveSuffix) }
 
 // ReadMove gives the zero Move where there is no note, or something else in its place.
 func ReadMove(ctx context.Context, bucket platform.Bucket, name string) (Move, error) {

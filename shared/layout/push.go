@@ -34,16 +34,20 @@ type Push struct {
 }
 
 // PushKey is beside the spec, so whoever may write the one may write the other.
-func PushKey(name string) string {
-	dir := folder(name)
-	return Specs + dir + "." + name[len(dir):] + pushSuffix
-}
+func PushKey(name string) string { return noteKey(name, pushSuffix) }
 
 // PushName is the inverse of PushKey.
-func PushName(key string) (string, bool) {
+func PushName(key string) (string, bool) { return notedSpec(key, pushSuffix) }
+
+func noteKey(name, suffix string) string {
+	dir := folder(name)
+	return Specs + dir + "." + name[len(dir):] + suffix
+}
+
+func notedSpec(key, suffix string) (string, bool) {
 	dir := folder(key)
 	file, hidden := strings.CutPrefix(key[len(dir):], ".")
-	file, isNote := strings.CutSuffix(file, pushSuffix)
+	file, isNote := strings.CutSuffix(file, suffix)
 	name, isSpec := SpecName(dir + file)
 	return name, hidden && isNote && isSpec
 }

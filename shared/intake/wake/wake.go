@@ -94,6 +94,9 @@ func Affected(ctx context.Context, bucket platform.Bucket, key string) ([]string
 	if name, ok := layout.PushName(key); ok {
 		return []string{name}, nil
 	}
+	if name, ok := layout.MoveName(key); ok {
+		return []string{name}, nil
+	}
 	readers, ok := layout.ReadersOf(key)
 	if !ok {
 		return nil, nil
