@@ -201,3 +201,22 @@ func TestASuccessorThatGetsOneSizeLateStillGetsTheNext(t *testing.T) {
 		w.expectFleets("7 ami-1")
 	})
 }
+
+func TestASizeThatOnlyTheCopyTakesIsNotUndoneByAnEarlierOne(t *testing.T) {
+	inWorld(t, func(w world) {
+		w.Apply(shop{Release: "v1.zip", BlueGreen: "TERMINATE"}.String())
+		original := w.fleet().ID
+		w.Drop(web, shop{Release: "v2.zip", BlueGreen: "TERMINATE"}.String())
+		w.waitFor("release", "rolling")
+		w.Submit(scaleTo(5))
+		w.Wait(time.Second)
+		w.Intercept(func(call sandbox.Call) *enginetest.Answer {
+			if call.Operation == "UpdateAutoScalingGroup" && strings.Contains(string(call.Body), "="+original+"&") {
+				return &enginetest.Forbidden
+			}
+			return nil
+		})
+		w.Do(scaleTo(7))
+		w.expectFleets("7 ami-1 v2.zip")
+	})
+}

@@ -224,8 +224,10 @@ func (s Scaler) noteSent(z *resize) {
 	scaling.Backoff, r.Health.Stale = state.Backoff{}, s.Client.IsFleet(r)
 	noteSizes(r, names, scaling.Sent)
 	noteResults(r, scaling.Doing, status.Done, sizing.Text(names, scaling.Sent))
-	// The serving fleet may have shared a newer size in this same round, and that one is still owed.
-	if len(z.commands) == 0 && reflect.DeepEqual(scaling.Owed, scaling.Target) {
+	switch {
+	case len(z.commands) > 0 && len(scaling.Owed) > 0: // The commands began on the fleet that served before, and are newer than what is owed.
+		scaling.Owed = scaling.Owed.With(scaling.Target)
+	case len(z.commands) == 0 && reflect.DeepEqual(scaling.Owed, scaling.Target): // Else the serving fleet has shared a newer size in this same round.
 		scaling.Owed, scaling.Retrying = nil, false
 	}
 	if s.Stored.Serving(r.Key) == r {
