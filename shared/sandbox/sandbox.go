@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/sandbox/autoscaling"
+	"github.com/specdrop/specdrop/shared/sandbox/cloudwatch"
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
 )
 
@@ -100,10 +102,17 @@ func (s *Sandbox) MarkUnhealthy(imageID string) {
 }
 
 // SetAlarm sets the state of a CloudWatch alarm in every region. Until then, an
-// alarm fires if its name contains "firing".
+// alarm fires if its name contains "firing". One that starts to fire runs the scaling policies that it calls.
 func (s *Sandbox) SetAlarm(name string, firing bool) {
-	s.disturb(func(tx *core.Tx) { tx.SetAlarm(name, firing) })
+	s.disturb(func(tx *core.Tx) {
+		if firing && !tx.AlarmFires(name) {
+			autoscaling.RunAlarmActions(tx, name)
+		}
+		tx.SetAlarm(name, firing)
+	})
 }
+
+func (s *Sandbox) CloudWatch() cloudwatch.Inspector { return cloudwatch.Inspect(s.server.Store) }
 
 func (s *Sandbox) disturb(change func(*core.Tx)) {
 	_ = s.server.Store.Update(func(tx *core.Tx) error { // Close reports a storage error.

@@ -113,6 +113,7 @@ func (g *Group) beginDeletion(c call) {
 	g.GoneAt = g.Clock.Add(c.Operation)
 	g.Document = g.Document.With(doc{"MinSize": "0", "MaxSize": "0", "DesiredCapacity": "0"})
 	clear(g.Actions)
+	g.releaseAlarms(c)
 	if r := g.activeRefresh(); r != nil {
 		r.end(g, cancelled, "The group is being deleted.")
 	}

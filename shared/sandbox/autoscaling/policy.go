@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/specdrop/specdrop/shared/sandbox/cloudwatch"
 	"github.com/specdrop/specdrop/shared/sandbox/internal/query"
 )
 
@@ -180,9 +181,13 @@ func checkPredictive(config doc) *refusal {
 func describePolicies(c call, in doc) (doc, *refusal) {
 	names := in.Texts("PolicyNames")
 	return listParts(c, in, "ScalingPolicies", func(g *Group) map[string]doc {
-		return keep(g.Policies, func(name string, policy doc) bool {
+		chosen := keep(g.Policies, func(name string, policy doc) bool {
 			return (query.Selects(names, name) || slices.Contains(names, policy.Text("PolicyARN"))) && query.Selects(in.Texts("PolicyTypes"), policy.Text("PolicyType"))
 		})
+		for name, policy := range chosen {
+			chosen[name] = withAlarms(c, policy)
+		}
+		return chosen
 	})
 }
 
@@ -192,5 +197,8 @@ func deletePolicy(c call, in doc) (doc, *refusal) {
 	if _, path, isARN := strings.Cut(name, ":autoScalingGroupName/"); isARN {
 		in[groupName], name, _ = strings.Cut(path, ":policyName/")
 	}
-	return removing(func(_ call, g *Group, _ doc) (doc, *refusal) { return nil, deletePart(g, g.Policies, "Policy", name) })(c, in)
+	return removing(func(c call, g *Group, _ doc) (doc, *refusal) {
+		cloudwatch.DropAction(c.Tx, c.Region, g.Policies[name].Text("PolicyARN"), false)
+		return nil, deletePart(g, g.Policies, "Policy", name)
+	})(c, in)
 }

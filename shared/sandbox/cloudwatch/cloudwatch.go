@@ -1,16 +1,25 @@
-// Package cloudwatch simulates CloudWatch's DescribeAlarms and GetMetricData, in the RPC v2 CBOR protocol.
+// Package cloudwatch simulates CloudWatch's alarms and GetMetricData, in the RPC v2 CBOR protocol.
 package cloudwatch
 
 import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/aws/smithy-go/encoding/cbor"
 
 	"github.com/specdrop/specdrop/shared/sandbox/internal/core"
 )
+
+type operation func(*core.Tx, *core.Request) core.Response
+
+var operations = map[string]operation{
+	"PutMetricAlarm": putAlarm, "DescribeAlarms": describeAlarms, "DeleteAlarms": deleteAlarms,
+	"TagResource": onTags(tagAlarm), "ListTagsForResource": onTags(listTags), "UntagResource": onTags(untagAlarm),
+	"GetMetricData": getMetricData,
+}
+
+var reads = []string{"DescribeAlarms", "ListTagsForResource", "GetMetricData"}
 
 type Service struct{}
 
@@ -22,17 +31,14 @@ func (Service) Route(r *core.Request) (core.Route, bool) {
 		return core.Route{}, false
 	}
 	name := params["name"]
-	return core.Route{Operation: name, Write: name != "DescribeAlarms" && name != "GetMetricData", Handle: func(tx *core.Tx) core.Response {
+	return core.Route{Operation: name, Write: !slices.Contains(reads, name), Handle: func(tx *core.Tx) core.Response {
 		if _, signed := r.AWSRegion(); !signed {
 			return fail(r, http.StatusForbidden, "MissingAuthenticationToken", "The request must be signed with Signature Version 4")
 		}
-		if name == "GetMetricData" {
-			return getMetricData(tx, r)
-		}
-		if name != "DescribeAlarms" {
+		if operations[name] == nil {
 			return fail(r, http.StatusBadRequest, "UnknownOperationException", fmt.Sprintf("The sandbox does not model %q", name))
 		}
-		return describeAlarms(tx, r)
+		return operations[name](tx, r)
 	}}, true
 }
 
@@ -45,47 +51,6 @@ func (Service) Reject(r *core.Request, kind core.FaultKind, message string) core
 	default:
 		return fail(r, http.StatusInternalServerError, "InternalFailure", message)
 	}
-}
-
-func describeAlarms(tx *core.Tx, r *core.Request) core.Response {
-	q, err := readQuery(r.Body)
-	if err != nil {
-		return invalid(r, err.Error())
-	}
-	names := slices.DeleteFunc(q.names, func(name string) bool {
-		return strings.Contains(name, "missing") || !slices.Contains(q.types, typeOf(name))
-	})
-	slices.Sort(names)
-	page, next, ok := core.Page(slices.Compact(names), q.token, q.pageSize)
-	if !ok {
-		return fail(r, http.StatusBadRequest, "InvalidNextToken", "The next token is not valid")
-	}
-	result := cbor.Map{"MetricAlarms": cbor.List{}, "CompositeAlarms": cbor.List{}}
-	for _, name := range page {
-		state := "OK"
-		if tx.AlarmFires(name) {
-			state = "ALARM"
-		} else if tx.AlarmLacksData(name) {
-			state = "INSUFFICIENT_DATA"
-		}
-		member := typeOf(name) + "s"
-		listed, _ := result[member].(cbor.List)
-		result[member] = append(listed, cbor.Map{"AlarmName": cbor.String(name), "StateValue": cbor.String(state)})
-	}
-	if next != "" {
-		result["NextToken"] = cbor.String(next)
-	}
-	return respond(r, http.StatusOK, result)
-}
-
-func typeOf(name string) string {
-	switch {
-	case strings.Contains(name, "composite"):
-		return "CompositeAlarm"
-	case strings.Contains(name, "logs"):
-		return "LogAlarm"
-	}
-	return "MetricAlarm"
 }
 
 func invalid(r *core.Request, message string) core.Response {

@@ -16,7 +16,7 @@ const (
 	maxPage       = 100
 )
 
-// query is DescribeAlarms' input. Every made-up name exists, so alarms cannot be listed in other ways.
+// query is DescribeAlarms' input.
 type query struct {
 	names, types []string
 	token        string
@@ -29,7 +29,7 @@ func readQuery(body []byte) (query, error) {
 	if err != nil || !isMap {
 		return query{}, errors.New("the request is not a CBOR map")
 	}
-	q := query{types: []string{"MetricAlarm"}, pageSize: defaultPage}
+	q := query{types: []string{metricAlarm}, pageSize: defaultPage}
 	for member, value := range input {
 		if !q.take(member, value) {
 			return query{}, fmt.Errorf("%q is not valid, or the sandbox does not model it", member)
