@@ -52,7 +52,6 @@ func TestWhatOthersAttachedIsCarriedOrNamedAsLost(t *testing.T) {
 		equal(t, "lost", named[true], []string{
 			`the lifecycle hook "gate", which abandons every launch unless its handler knows the new group`,
 			`the scaling policy "memory", whose metric is the old group's`,
-			`the ARN by which alarms call the scaling policy "out"`,
 			"the suspension of Launch, under which a new group would never serve",
 			"the setting placementGroup",
 		})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
+	"github.com/specdrop/specdrop/shared/provider/awsapi"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -138,11 +139,12 @@ func groupAttachments() []resource.Property {
 			append(hookFields(), required(hookNameProperty()))...,
 		).Obeying(hookRules...)).AtMost(50).Is(resource.Costly),
 		shared(text(balancers, "The Classic Load Balancers to register instances with."+kept, "front", "back")).Needs("elasticloadbalancing:DescribeLoadBalancers"),
-		shared(arnText(targetGroups, "The target groups to register instances with."+kept, "elasticloadbalancing:eu-west-1:123456789012:targetgroup/web/73e2d6bc24d8a06")).
+		shared(awsapi.JoinsTargetGroup(arnText(targetGroups, "The target groups to register instances with."+kept,
+			"elasticloadbalancing:eu-west-1:123456789012:targetgroup/web/73e2d6bc24d8a06"))).
 			Alias("targetGroupARNs").Needs("elasticloadbalancing:DescribeTargetGroups"),
 		shared(resource.Object(trafficSources, "The sources of traffic to register instances with."+kept,
-			required(text("identifier", "A target group's ARN, or a Classic Load Balancer's name.",
-				"arn:aws:vpc-lattice:eu-west-1:123456789012:targetgroup/tg-0a11", "arn:aws:vpc-lattice:eu-west-1:123456789012:targetgroup/tg-0a12")),
+			required(awsapi.JoinsTargetGroup(text("identifier", "A target group's ARN, or a Classic Load Balancer's name.",
+				"arn:aws:vpc-lattice:eu-west-1:123456789012:targetgroup/tg-0a11", "arn:aws:vpc-lattice:eu-west-1:123456789012:targetgroup/tg-0a12"))),
 			required(resource.String("type", "What it is.").OneOf("elb", "elbv2", "vpc-lattice").Like("vpc-lattice")).Needing(registerWithLattice),
 		)),
 		resource.List(resource.Object(metrics, "The group metrics to publish to CloudWatch.",

@@ -6,8 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"github.com/specdrop/specdrop/shared/resource"
 )
+
+const alarmType = "aws-native:cloudwatch:Alarm"
 
 // attachment is a resource.Attachment with the way to give it to a successor, which is nil if it is lost.
 type attachment struct {
@@ -180,13 +184,30 @@ func (r regional) attachedParts(ctx context.Context, ref resource.Ref) (all []at
 				a.give = func(ctx context.Context, to resource.Ref) error { return kind.calls.copyTo(ctx, r, part, to.ID) }
 			}
 			all = append(all, a)
-			if part.Properties.Has("adjustmentType") { // Only these policies rely on alarms that someone else makes.
-				all = append(all, lost("the ARN by which alarms call the scaling policy %q", part.Name))
-			}
 		}
 	}
+	alarms, err := r.attachedAlarms(ctx, ref.ID)
+	if err != nil {
+		return nil, err
+	}
 	pool, err := r.attachedPool(ctx, ref.ID)
-	return append(all, pool...), err
+	return slices.Concat(all, alarms, pool), err
+}
+
+// attachedAlarms call a policy by an ARN that a successor's policy does not have. A target tracking policy makes its own anew.
+func (r regional) attachedAlarms(ctx context.Context, group string) (all []attachment, err error) {
+	described, err := r.describePolicies(ctx, group)
+	for _, p := range described {
+		if p.AdjustmentType == nil {
+			continue
+		}
+		for _, alarm := range p.Alarms {
+			a := lost("the alarm %q, which calls the old group's scaling policy %q", aws.ToString(alarm.AlarmName), aws.ToString(p.PolicyName))
+			a.Type, a.Name = alarmType, aws.ToString(alarm.AlarmName)
+			all = append(all, a)
+		}
+	}
+	return all, err
 }
 
 func hookObstacle(part resource.Live, _ string) string {

@@ -133,11 +133,7 @@ func dimensions() resource.Property {
 var policyCalls = partCalls{
 	declaration: policy,
 	list: func(ctx context.Context, r regional, group string) ([]resource.Live, error) {
-		input := &sdk.DescribePoliciesInput{AutoScalingGroupName: &group}
-		described, err := collect(ctx, r.DescribePolicies, input, &input.NextToken,
-			func(page *sdk.DescribePoliciesOutput) ([]types.ScalingPolicy, *string) {
-				return page.ScalingPolicies, page.NextToken
-			})
+		described, err := r.describePolicies(ctx, group)
 		for i, p := range described {
 			described[i].MinAdjustmentMagnitude = cmp.Or(p.MinAdjustmentMagnitude, p.MinAdjustmentStep) //nolint:staticcheck // Old policies have only this.
 		}
@@ -145,6 +141,14 @@ var policyCalls = partCalls{
 	},
 	put:    putPolicy,
 	remove: func(r regional) writer { return writerOf(r.DeletePolicy) },
+}
+
+func (r regional) describePolicies(ctx context.Context, group string) ([]types.ScalingPolicy, error) {
+	input := &sdk.DescribePoliciesInput{AutoScalingGroupName: &group}
+	return collect(ctx, r.DescribePolicies, input, &input.NextToken,
+		func(page *sdk.DescribePoliciesOutput) ([]types.ScalingPolicy, *string) {
+			return page.ScalingPolicies, page.NextToken
+		})
 }
 
 // putPolicy always says whether the policy is enabled, as a put that does not enables it.

@@ -148,8 +148,9 @@ func scalingOptions() resource.Property {
 }
 
 func loadBalancerInfo() resource.Property {
-	nameBlocks := func(name, help string) resource.Property {
-		return resource.Object(name, help, resource.String("name", "Its name.").Is(resource.Required).Like("blue", "green", "internal")).
+	// nameBlocks takes the type of what is named, where a spec can own one.
+	nameBlocks := func(name, help, typeName string) resource.Property {
+		return resource.Object(name, help, resource.String("name", "Its name.").Is(resource.Required).Like("blue", "green", "internal").Touching(typeName)).
 			Obeying(warnOfARNForName)
 	}
 	route := func(name, help string) resource.Property {
@@ -157,10 +158,10 @@ func loadBalancerInfo() resource.Property {
 		return resource.Object(name, help, resource.List(listener).Between(1, 1).Is(resource.Required))
 	}
 	return resource.Object("loadBalancerInfo", "The load balancers that deployments control traffic with.",
-		set(nameBlocks("elbInfos", "Classic Load Balancers.")).At("elbInfoList").Alias("elbInfoList").AtMost(10),
-		set(nameBlocks("targetGroupInfos", "Target groups.")).At("targetGroupInfoList").Alias("targetGroupInfoList").AtMost(10),
+		set(nameBlocks("elbInfos", "Classic Load Balancers.", "")).At("elbInfoList").Alias("elbInfoList").AtMost(10),
+		set(nameBlocks("targetGroupInfos", "Target groups.", awsapi.TargetGroupType)).At("targetGroupInfoList").Alias("targetGroupInfoList").AtMost(10),
 		resource.Object("targetGroupPairInfo", "The two target groups that an ECS service moves between.",
-			resource.List(nameBlocks("targetGroups", "The two target groups.")).Between(2, 2).Is(resource.Required),
+			resource.List(nameBlocks("targetGroups", "The two target groups.", awsapi.TargetGroupType)).Between(2, 2).Is(resource.Required),
 			route("prodTrafficRoute", "Where production traffic comes in.").Is(resource.Required),
 			route("testTrafficRoute", "Where test traffic comes in."),
 		).Obeying(distinct("targetGroups", "name")).At("targetGroupPairInfoList").Via(onlyItem),
