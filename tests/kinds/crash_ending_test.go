@@ -112,6 +112,8 @@ func everythingIn(box *sandbox.Sandbox) map[string]any {
 	scaling, deploy, spot, manager := box.AutoScaling(), box.CodeDeploy(), box.Spot(), box.DeploymentManager()
 	return map[string]any{
 		"autoscaling":       []any{scaling.Groups(), scaling.LaunchConfigurations(), scaling.LaunchTemplates()},
+		"cloudwatch":        box.CloudWatch().Alarms(),
+		"elbv2":             box.LoadBalancing().TargetGroups(),
 		"codedeploy":        []any{deploy.Applications(), deploy.Configs(), deploy.Groups(), deploy.Deployments()},
 		"spot":              []any{spot.Groups(), spot.ManagedInstances(), spot.MrScalers(), spot.Oceans(), spot.LaunchSpecs(), spot.Deallocations()},
 		"deploymentmanager": []any{manager.Deployments(), manager.Abandoned()},

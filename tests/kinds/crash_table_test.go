@@ -53,6 +53,13 @@ var crashTable = map[string]changes{
 	"aws-native:autoscaling:ScheduledAction":     {update: edit{"0 7", "0 8"}, replace: edit{"monday", "weekly", "0 7", "0 8"}},
 	"aws-native:autoscaling:WarmPool":            {update: edit{"minSize: 1", "minSize: 2"}},
 
+	alarm.typeName: {"tags: [{key: stale, value: x}]", edit{"stale", "fresh", "70", "80"}, edit{"busy", "loaded"}},
+	targets.typeName: {
+		"tags: [{key: stale, value: x}], targets: [{id: i-stale}], targetGroupAttributes: [{key: slow_start.duration_seconds, value: '30'}]",
+		edit{"stale", "fresh", "/up", "/ready", "'30'", "'60'"},
+		edit{"port: 80", "port: 8080"},
+	},
+
 	"spotinst:aws:Elastigroup":     {"tags: [{key: stale, value: x}]", slices.Concat(refreshed, resized, edit{"name: web", "name: api"}), forWindows},
 	"spotinst:aws:Beanstalk":       {update: slices.Concat(resized, edit{"t3.medium", "t3.large"}), replace: forWindows},
 	"spotinst:aws:ManagedInstance": {"description: stale", refreshed, forWindows},

@@ -49,6 +49,7 @@ func TestACrashAtAnyPointEndsLikeNoCrash(t *testing.T) {
 	})
 	scenarios := kindScenarios(t)
 	maps.Copy(scenarios, otherScenarios)
+	maps.Copy(scenarios, alarmScenarios)
 	for name, s := range scenarios {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -27,6 +27,8 @@ func describedID(s subject, resources map[string]status.Resource) string {
 	switch {
 	case strings.Contains(s.IDHelp, "`shop/web`"):
 		return "shop/web"
+	case strings.Contains(s.IDHelp, "'s ARN"):
+		return "arn:aws:.*/" + resources[s.key].Name + "/[0-9a-f]+"
 	case strings.Contains(s.IDHelp, "'s name"): // A nameless type goes by its group's.
 		return regexp.QuoteMeta(cmp.Or(resources[s.key].Name, resources[fleet.key].Name))
 	}

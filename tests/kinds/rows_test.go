@@ -35,6 +35,12 @@ var (
 	hook     = entry{"hook", "aws-native:autoscaling:LifecycleHook", inFleet, `lifecycleHookName: drain, lifecycleTransition: "autoscaling:EC2_INSTANCE_TERMINATING", heartbeatTimeout: 90`}
 	action   = entry{"action", "aws-native:autoscaling:ScheduledAction", inFleet, `scheduledActionName: monday, recurrence: "0 7 * * MON", desiredCapacity: 5`}
 	warmPool = entry{"pool", "aws-native:autoscaling:WarmPool", inFleet, "minSize: 1"}
+
+	steps = entry{"steps", policy.typeName, inFleet, `policyName: out, policyType: StepScaling, adjustmentType: ChangeInCapacity,
+    stepAdjustments: [{metricIntervalLowerBound: 0, scalingAdjustment: 2}]`}
+	alarm = entry{"alarm", "aws-native:cloudwatch:Alarm", "", `alarmName: busy, namespace: AWS/EC2, metricName: CPUUtilization, statistic: Average,
+    period: 60, evaluationPeriods: 3, comparisonOperator: GreaterThanThreshold, threshold: 70`}
+	targets = entry{"targets", "aws-native:elasticloadbalancingv2:TargetGroup", "", "name: front, protocol: HTTP, port: 80, vpcId: vpc-1, healthCheckPath: /up"}
 )
 
 func ocean(image string) entry {
@@ -60,6 +66,8 @@ var rows = []row{
 	{entry: hook, beside: []entry{template, fleet}, field: "heartbeatTimeout", value: 90.0},
 	{entry: action, beside: []entry{template, fleet}, field: "recurrence", value: "0 7 * * MON"},
 	{entry: warmPool, beside: []entry{template, fleet}, field: "minSize", value: 1.0},
+	{entry: alarm, field: "threshold", value: 70.0},
+	{entry: targets, field: "healthCheckPath", value: "/up"},
 
 	{
 		entry: entry{"web", "spotinst:aws:Elastigroup", "", withImage + withSizes + `name: web, product: Linux/UNIX, instanceTypesOndemand: t3.small,

@@ -120,7 +120,9 @@ func originalsOf(stored *state.Spec, copier *state.Record, copied resource.Copy)
 
 // point moves a record, and the records of its parts, to the fleet with that id. The one that it leaves becomes a leftover.
 func (c Copies) point(r *state.Record, id string) {
-	for _, part := range c.catalog.PartsOf(c.stored, r.AsParent()) {
+	parts := c.catalog.PartsOf(c.stored, r.AsParent())
+	c.redirectAlarms(r, parts)
+	for _, part := range parts {
 		if part.Name == "" && part.ID == r.ID { // A nameless part goes by its parent's id.
 			part.ID = id
 		}
