@@ -91,7 +91,7 @@ func (r *reconciler) drive(ctx context.Context) error {
 }
 
 func (r *reconciler) checkDrift(ctx context.Context) error {
-	if repairing, err := r.drift.Check(ctx); err != nil || !repairing {
+	if repairing, err := r.drift.Check(ctx); err != nil || !repairing && !r.drift.FollowCopies() {
 		return err
 	}
 	r.executor.Reconsider()

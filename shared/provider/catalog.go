@@ -14,6 +14,7 @@ import (
 	"github.com/specdrop/specdrop/shared/provider/awsapi"
 	"github.com/specdrop/specdrop/shared/provider/cloudwatch"
 	"github.com/specdrop/specdrop/shared/provider/codedeploy"
+	"github.com/specdrop/specdrop/shared/provider/elbv2"
 	"github.com/specdrop/specdrop/shared/provider/gcp"
 	"github.com/specdrop/specdrop/shared/provider/spot"
 	"github.com/specdrop/specdrop/shared/resource"
@@ -30,6 +31,8 @@ func (c Clouds) Catalog() *resource.Catalog {
 	return resource.NewCatalog(slices.Concat(
 		codedeploy.Kinds(c.AWS),
 		autoscaling.Kinds(c.AWS),
+		cloudwatch.Kinds(c.AWS),
+		elbv2.Kinds(c.AWS),
 		spot.Kinds(c.Spot),
 		gcp.Kinds(c.GCP),
 	)...)
