@@ -153,7 +153,7 @@ func TestTheTableOfWhatWaitsForWhatIsTrue(t *testing.T) {
 		t.Errorf("the table has %d rows, and the test %d", len(lines), len(rows))
 	}
 	for _, action := range command.Actions(command.Approver) {
-		if action != command.Promote && !strings.Contains(table, "`"+action+"`") { // Only a pipeline takes promote.
+		if action != string(command.Promote) && !strings.Contains(table, "`"+action+"`") { // Only a pipeline takes promote.
 			t.Errorf("the table leaves out %s", action)
 		}
 	}
