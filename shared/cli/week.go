@@ -22,9 +22,6 @@ const (
 )
 
 func (a *app) printForecast(s status.Status, now time.Time) {
-	if len(s.Schedules) == 0 {
-		return
-	}
 	if s.Paused != nil && !s.Paused.Until.IsZero() && !s.Paused.Until.After(now) {
 		s.Paused = nil // The worker has not written since.
 	}
@@ -32,23 +29,34 @@ func (a *app) printForecast(s status.Status, now time.Time) {
 	today := now.In(zone)
 	end := time.Date(today.Year(), today.Month(), today.Day()+forecastDays+1, 0, 0, 0, 0, zone)
 	forecast := engine.Foresee(s, now, end.Add(-time.Nanosecond))
-	a.out.printf("Next scheduled runs:")
-	a.out.table(runRows(s, forecast.Next, now))
+	days := calendar{s, today}
+	for _, line := range days.headlines(end) {
+		a.out.print(paint(color.FgYellow, "%s", line))
+	}
+	if len(s.Schedules) > 0 {
+		a.out.printf("Next scheduled runs:")
+		a.out.table(runRows(s, forecast.Next, now))
+	}
 	for _, key := range slices.Sorted(maps.Keys(forecast.Sizes)) {
-		a.drawWeek(key, forecast.Sizes[key], today)
+		a.drawWeek(key, forecast.Sizes[key], days)
 	}
 }
 
-func zoneOf(schedule status.Schedule) *time.Location {
-	zone, _ := time.LoadLocation(schedule.TimeZone) // The worker has checked it, and UTC serves if it is newer than this program.
+func zoneNamed(name string) *time.Location {
+	zone, _ := time.LoadLocation(name) // The worker has checked it, and UTC serves if it is newer than this program.
 	return cmp.Or(zone, time.UTC)
 }
 
-// weekZone is that of the first schedule that scales and names one.
+// weekZone is that of the first schedule that scales and names one, or else of the first freeze that does.
 func weekZone(s status.Status) *time.Location {
 	for _, name := range slices.Sorted(maps.Keys(s.Schedules)) {
 		if schedule := s.Schedules[name]; schedule.Enabled && schedule.Command.Action == command.Scale && schedule.TimeZone != "" {
-			return zoneOf(schedule)
+			return zoneNamed(schedule.TimeZone)
+		}
+	}
+	for _, freeze := range s.Freeze {
+		if freeze.TimeZone != "" {
+			return zoneNamed(freeze.TimeZone)
 		}
 	}
 	return time.UTC
@@ -65,7 +73,7 @@ func runRows(s status.Status, next map[string]time.Time, now time.Time) (rows []
 	})
 	for _, name := range names {
 		schedule, at := s.Schedules[name], next[name]
-		zone := zoneOf(schedule)
+		zone := zoneNamed(schedule.TimeZone)
 		when, note := unstyled(at.In(zone).Format(runLayout)), ""
 		switch {
 		case !schedule.Enabled:
@@ -82,13 +90,15 @@ func runRows(s status.Status, next map[string]time.Time, now time.Time) (rows []
 		if schedule.Enabled && note == "" && schedule.SkipUntil.After(now) {
 			note = "skipped up to " + schedule.SkipUntil.In(zone).Format(runLayout)
 		}
+		if schedule.Enabled && note == "" && s.Paused == nil {
+			note = calendar{s, now}.runNote(schedule, at)
+		}
 		rows = append(rows, []styled{when, unstyled(name), unstyled(scheduledText(schedule.Command)), paint(color.FgYellow, "%s", note)})
 	}
 	return rows
 }
 
-func scheduledText(c command.Command) string {
-	var parts []string
+func sizeParts(c command.Command) (parts []string) {
 	for _, size := range []struct {
 		name string
 		n    *int
@@ -97,6 +107,11 @@ func scheduledText(c command.Command) string {
 			parts = append(parts, fmt.Sprint(size.name, " ", *size.n))
 		}
 	}
+	return parts
+}
+
+func scheduledText(c command.Command) string {
+	parts := sizeParts(c)
 	switch {
 	case c.ByPercent != nil:
 		parts = append(parts, fmt.Sprintf("by %g%%", *c.ByPercent))
@@ -116,7 +131,8 @@ func scheduledText(c command.Command) string {
 func capacityOf(size engine.SizeFrom) int { return *cmp.Or(size.Desired, size.Min, new(0)) }
 
 // drawWeek gives each day a row, and each hour a cell as high as its peak.
-func (a *app) drawWeek(key string, sizes []engine.SizeFrom, today time.Time) {
+func (a *app) drawWeek(key string, sizes []engine.SizeFrom, days calendar) {
+	today := days.now
 	sizes = slices.CompactFunc(sizes, func(a, b engine.SizeFrom) bool { return capacityOf(a) == capacityOf(b) })
 	low, peak := capacityRange(sizes)
 	if low == peak {
@@ -133,9 +149,13 @@ func (a *app) drawWeek(key string, sizes []engine.SizeFrom, today time.Time) {
 		for h := range 24 {
 			cells.WriteRune(capacityCell(sizesDuring(sizes, hour(h), hour(h+1)), peak))
 		}
-		a.out.print(a.out.fit(slices.Concat(
+		row := slices.Concat(
 			unstyled(hour(12).Format("  Mon _2  ")), paint(color.FgCyan, "%s", &cells), unstyled("  "+dayText(sizesDuring(sizes, hour(0), hour(24)), hour(0))),
-		)))
+		)
+		if notes := days.notes(key, hour(0), hour(24)); len(notes) > 0 {
+			row = slices.Concat(row, paint(color.FgYellow, "  (%s)", strings.Join(notes, "; ")))
+		}
+		a.out.print(a.out.fit(row))
 	}
 }
 

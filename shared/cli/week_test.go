@@ -80,7 +80,7 @@ func TestSecretSizeIsNotInTheStatus(t *testing.T) {
 // busyWeek has every kind of scale, and entries that fall due together. All are due on the four-hour marks.
 const busyWeek = `  night:   {cron: "0 20 * * MON-FRI", timeZone: Asia/Dubai, action: scale, resource: fleet, min: 0, max: 0}
   morning: {cron: "0 8 * * MON-FRI", timeZone: Asia/Dubai, action: scale, resource: fleet, reset: true}
-  grow:    {every: 8h, action: scale, resource: "fl*", by: 3}
+  grow:    {every: 8h, except: [2000-01-05], action: scale, resource: "fl*", by: 3}
   shrink:  {cron: "0 8 * * *", action: scale, resource: fleet, byPercent: -40}
   launch:  {at: "2000-01-06T12:00:00Z", action: scale, resource: fleet, min: 12}
   off:     {every: 4h, enabled: false, action: scale, resource: fleet, desired: 1}
@@ -94,6 +94,8 @@ func TestForecastIsWhatTheEngineDoesOverAWeek(t *testing.T) {
 	}{
 		"left alone":         {},
 		"skipped and paused": {sent: []string{"skip web.yaml night --until 2000-01-05T16:00:00Z", "pause web.yaml --until 2000-01-03T12:00:00Z"}},
+		"held":               {sent: []string{"scale web.yaml fleet --desired 7 --until 2000-01-04T08:00:00Z"}},
+		"held into a pause":  {sent: []string{"scale web.yaml fleet --min 5 --until 2000-01-02T04:00:00Z", "pause web.yaml --until 2000-01-03T12:00:00Z"}},
 		"no desired size":    {without: `desiredCapacity: "${size}", `, sent: []string{"scale web.yaml fleet --min 3", "skip web.yaml grow"}},
 	} {
 		t.Run(name, func(t *testing.T) {

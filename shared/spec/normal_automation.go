@@ -20,9 +20,10 @@ type normalPolicy struct {
 }
 
 type normalWindow struct {
-	Cron     string   `json:"cron"`
-	Duration duration `json:"duration"`
+	Cron     string   `json:"cron,omitempty"`
+	Duration duration `json:"duration,omitzero"`
 	TimeZone string   `json:"timeZone,omitempty"`
+	Dates    []string `json:"dates,omitempty"`
 }
 
 type normalSchedule struct {
@@ -32,6 +33,7 @@ type normalSchedule struct {
 	TimeZone string          `json:"timeZone,omitempty"`
 	Disabled bool            `json:"disabled,omitempty"`
 	Command  command.Command `json:"command"`
+	Except   []string        `json:"except,omitempty"`
 }
 
 type normalTrigger struct {
@@ -66,7 +68,9 @@ func convertValues[From, To any](entries map[string]From, convert func(From) To)
 func (p Policy) normalForm() normalPolicy {
 	return normalPolicy{
 		Approval: p.Approval, Drift: unlessDefault(p.Drift, DriftReport), OnFailure: unlessDefault(p.OnFailure, OnFailureRollback),
-		Freeze: convertAll(p.Freeze, func(w timetable.Window) normalWindow { return normalWindow{w.Cron, duration(w.Duration), w.TimeZone} }),
+		Freeze: convertAll(p.Freeze, func(w timetable.Window) normalWindow {
+			return normalWindow{w.Cron, duration(w.Duration), w.TimeZone, w.Dates}
+		}),
 	}
 }
 
@@ -78,17 +82,17 @@ func (d *decoder) policy(form normalPolicy) Policy {
 		d.refuse("policy")
 	}
 	for _, w := range form.Freeze {
-		p.Freeze = append(p.Freeze, timetable.Window{Cron: w.Cron, Duration: time.Duration(w.Duration), TimeZone: w.TimeZone})
+		p.Freeze = append(p.Freeze, timetable.Window{Cron: w.Cron, Duration: time.Duration(w.Duration), Dates: w.Dates, TimeZone: w.TimeZone})
 	}
 	return p
 }
 
 func (s Schedule) normalForm() normalSchedule {
-	return normalSchedule{s.Cron, duration(s.Every), s.At, s.TimeZone, s.Disabled, s.Command}
+	return normalSchedule{s.Cron, duration(s.Every), s.At, s.TimeZone, s.Disabled, s.Command, s.Except}
 }
 
 func (form normalSchedule) schedule() Schedule {
-	rule := timetable.Rule{Cron: form.Cron, Every: time.Duration(form.Every), At: form.At, TimeZone: form.TimeZone}
+	rule := timetable.Rule{Cron: form.Cron, Every: time.Duration(form.Every), At: form.At, Except: form.Except, TimeZone: form.TimeZone}
 	return Schedule{Rule: rule, Command: form.Command, Disabled: form.Disabled}
 }
 

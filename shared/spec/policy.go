@@ -15,7 +15,7 @@ type Policy struct {
 
 var (
 	policyKeys = keys{known: []string{"approval", "drift", "onFailure", "freeze"}}
-	windowKeys = keys{known: []string{"cron", "duration", "timeZone"}, required: []string{"cron", "duration"}}
+	windowKeys = keys{known: []string{"cron", "duration", "dates", "timeZone"}, required: []string{"cron", "duration"}}
 
 	approvals        = []Approval{ApprovalDestructive, ApprovalAlways, ApprovalNever}
 	drifts           = []Drift{DriftReport, DriftCorrect, DriftIgnore}
@@ -43,17 +43,35 @@ func (r *reader) freeze(v *value, name *trail) []timetable.Window {
 	case !r.fewEnough(v, name):
 		return nil
 	}
-	windows := make([]timetable.Window, len(v.items))
+	var windows []timetable.Window
 	for i, item := range v.items {
-		name := name.item(i)
-		window := r.section(item.secretIf(v.secret), name, windowKeys)
-		windows[i] = timetable.Window{
-			Cron:     r.cron(window, name),
-			Duration: r.duration(window.get("duration"), name.key("duration"), timetable.Shortest),
-			TimeZone: unlessDefault(r.timeZone(window, name), utc),
+		item, name := item.secretIf(v.secret), name.item(i)
+		if item.kind != mapKind || item.get("dates") == nil {
+			windows = append(windows, r.recurringWindow(item, name))
+		} else if window := r.datedWindow(item, name); window.Dates != nil {
+			windows = append(windows, window)
 		}
 	}
 	return windows
+}
+
+func (r *reader) recurringWindow(v *value, name *trail) timetable.Window {
+	window := r.section(v, name, windowKeys)
+	return timetable.Window{
+		Cron:     r.cron(window, name),
+		Duration: r.duration(window.get("duration"), name.key("duration"), timetable.Shortest),
+		TimeZone: unlessDefault(r.timeZone(window, name), utc),
+	}
+}
+
+func (r *reader) datedWindow(v *value, name *trail) timetable.Window {
+	window := r.section(v, name, keys{known: windowKeys.known})
+	for _, key := range windowKeys.required {
+		if window.get(key) != nil {
+			r.fail(window.placeOf(key), "%s cannot be used together with dates, which are whole days: give it a window of its own", name.key(key))
+		}
+	}
+	return timetable.Window{Dates: r.dates(window.get("dates"), name.key("dates")), TimeZone: unlessDefault(r.timeZone(window, name), utc)}
 }
 
 const utc = "UTC"

@@ -56,15 +56,18 @@ func (r *reader) disabled(e entry) bool {
 
 func (r *reader) schedules(written *value) map[string]Schedule {
 	schedules := map[string]Schedule{}
-	for key, e := range r.commandEntries(r.evaluated(written), "schedule", "cron", "every", "at", "timeZone") {
+	for key, e := range r.commandEntries(r.evaluated(written), "schedule", "cron", "every", "at", "except", "timeZone") {
 		schedules[key] = Schedule{Rule: r.rule(e), Command: commandOf(r.command(e)), Disabled: r.disabled(e)}
 	}
 	return schedules
 }
 
 func (r *reader) rule(e entry) timetable.Rule {
-	var rule timetable.Rule
+	rule := timetable.Rule{Except: r.dates(e.field("except"))}
 	zone, hasZone := r.timeZone(e.body, e.name), e.body.get("timeZone") != nil
+	if rule.Except != nil {
+		rule.TimeZone = unlessDefault(zone, utc)
+	}
 	switch r.oneOf(e.body, e.name, e.at, "cron", "every", "at") {
 	case "cron":
 		rule.Cron, rule.TimeZone = r.cron(e.body, e.name), unlessDefault(zone, utc)
@@ -73,7 +76,7 @@ func (r *reader) rule(e entry) timetable.Rule {
 		if rule.Every = r.duration(every, name, timetable.Shortest); rule.Every > timetable.Shortest && rule.Every%time.Second != 0 {
 			r.reject(every, "%s must be a whole number of seconds", name)
 		}
-		if hasZone {
+		if hasZone && e.body.get("except") == nil {
 			r.fail(e.body.placeOf("timeZone"), "%s has no effect on every, which counts from 1970 in UTC: use cron", e.name.key("timeZone"))
 		}
 	case "at":

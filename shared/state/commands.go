@@ -27,6 +27,8 @@ type Request struct {
 	// Origin names the spec's own schedule or trigger that made the command.
 	Origin    string `json:"origin,omitempty"`
 	Scheduled bool   `json:"scheduled,omitempty"`
+	// IfUnmoved names the sizes of a `scale` that are left out if something else, such as an autoscaler, has moved them.
+	IfUnmoved []string `json:"ifUnmoved,omitempty"`
 }
 
 // Message is an alarm's change of state, or any JSON message on a topic.

@@ -10,9 +10,10 @@ type Guards struct {
 	Automation string `json:"automation,omitempty"`
 }
 
-// Window is one recurring freeze.
+// Window is one freeze: one that recurs, or one on Dates.
 type Window struct {
 	Cron     string        `json:"cron"`
 	Duration time.Duration `json:"duration"`
+	Dates    []string      `json:"dates,omitempty"`
 	TimeZone string        `json:"timeZone,omitempty"`
 }

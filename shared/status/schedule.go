@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
+	"github.com/specdrop/specdrop/shared/timetable"
 )
 
 // Schedule has one of Cron, EverySeconds and At.
@@ -21,12 +22,22 @@ type Schedule struct {
 	Command command.Command `json:"command"`
 }
 
+// Rule says when the schedule is due.
+func (s Schedule) Rule() timetable.Rule {
+	return timetable.Rule{Cron: s.Cron, Every: time.Duration(s.EverySeconds) * time.Second, At: s.At, Except: s.Except, TimeZone: s.TimeZone}
+}
+
 // Freeze has either Cron and DurationSeconds, or Dates.
 type Freeze struct {
 	Cron            string   `json:"cron,omitempty"`
 	DurationSeconds int64    `json:"durationSeconds,omitempty"`
 	Dates           []string `json:"dates,omitempty"`
 	TimeZone        string   `json:"timeZone,omitempty"`
+}
+
+// Window says when the freeze holds.
+func (f Freeze) Window() timetable.Window {
+	return timetable.Window{Cron: f.Cron, Duration: time.Duration(f.DurationSeconds) * time.Second, Dates: f.Dates, TimeZone: f.TimeZone}
 }
 
 // Hold keeps a resource's sizes from the schedules for a time.

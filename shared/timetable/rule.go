@@ -12,7 +12,9 @@ type Rule struct {
 	// Every is in whole seconds, and counted from the Unix epoch.
 	Every time.Duration `json:"every,omitempty"`
 	At    time.Time     `json:"at,omitzero"`
-	// TimeZone is Cron's. Empty means UTC.
+	// Except are the days on which it is not due.
+	Except Dates `json:"except,omitempty"`
+	// TimeZone is that of Cron and Except. Empty means UTC.
 	TimeZone string `json:"timeZone,omitempty"`
 }
 
@@ -25,7 +27,9 @@ func (r Rule) Latest(after, upTo time.Time) (time.Time, bool) { return r.compile
 // series gives the first due time strictly after another.
 type series func(after time.Time) (time.Time, bool)
 
-func (r Rule) compile() series {
+func (r Rule) compile() series { return r.onEveryDay().outside(r.Except.in(r.TimeZone)) }
+
+func (r Rule) onEveryDay() series {
 	switch {
 	case r.Cron != "":
 		pattern, patternErr := parseCron(r.Cron)

@@ -114,6 +114,15 @@ var otherScenarios = map[string]scenario{
 	"scale of two fleets": {
 		prepare: applying(twoFleets), ask: commanding(command.Command{Action: command.Scale, Resource: "*", By: new(2)}), ends: status.Ready,
 	},
+	"hold of two fleets, against a schedule": {
+		prepare: applying(twoFleets), ends: status.Ready,
+		ask: func(w *world) {
+			due := time.Now().Add(10 * time.Minute).UTC().Format(time.RFC3339)
+			w.Drop(w.Spec, twoFleets+"schedules: {grow: {at: '"+due+"', action: scale, resource: '*', by: 1}}")
+			w.Work(0)
+			commanding(command.Command{Action: command.Scale, Resource: "*", By: new(2), Until: time.Now().Add(20 * time.Minute)})(w)
+		},
+	},
 	"trigger": {
 		prepare: applying(twoFleets + "triggers: {busy: {alarm: backlog, cooldown: 5m, action: scale, resource: web, by: 2}}"), ends: status.Ready,
 		ask: func(w *world) {

@@ -24,15 +24,27 @@ func timeZone() *node {
 	return anyText().described("An IANA time zone, such as Europe/Berlin. The default is UTC.")
 }
 
-func policy() *node {
-	window := needing(block(map[string]*node{
+func dates(help string) *node {
+	const date = `\s*\d{4}-\d\d-\d\d\s*`
+	entry := &node{Pattern: `^` + date + `(\.\.` + date + `)?$`} // It has no type, as some editors read it as a date, not as text.
+	return listOf(orComputed(entry)).described(help + " Each is a date such as 2027-12-24, or a range such as 2027-12-27..2027-12-31, in timeZone.")
+}
+
+func freezeWindow() *node {
+	window := block(map[string]*node{
 		"cron": cron(), "duration": duration("How long the window stays open."), "timeZone": timeZone(),
-	}), "cron", "duration")
+		"dates": dates("Whole days on which changes wait, in place of cron and duration."),
+	})
+	window.AllOf = append(window.AllOf, &node{If: spelledOut(), Then: &node{AnyOf: []*node{{Required: []string{"cron", "duration"}}, {Required: []string{"dates"}}}}})
+	return window
+}
+
+func policy() *node {
 	return block(map[string]*node{
 		"approval":  choice("Which plans wait for approval.", spec.ApprovalDestructive, spec.ApprovalAlways, spec.ApprovalNever),
 		"drift":     choice("What to do about a change made outside the spec.", spec.DriftReport, spec.DriftCorrect, spec.DriftIgnore),
 		"onFailure": choice("What follows a revision that fails.", spec.OnFailureRollback, spec.OnFailureHalt),
-		"freeze":    listOf(window).described("Windows of time in which changes wait."),
+		"freeze":    listOf(freezeWindow()).described("Windows of time in which changes wait."),
 	})
 }
 
@@ -41,6 +53,7 @@ func schedules() *node {
 		"cron":     cron(),
 		"every":    duration("The time between runs, at least 1m."),
 		"at":       {Description: "One time: RFC 3339, or a local time with timeZone."}, // Some editors read it as a date, not as text.
+		"except":   dates("Days on which it does not run."),
 		"timeZone": timeZone(),
 	})
 }

@@ -26,9 +26,16 @@ func Of(s *spec.Spec) *state.Guards {
 		guards.Automation = state.Digest(automation)
 	}
 	for _, w := range s.Policy.Freeze {
-		guards.Freeze = append(guards.Freeze, state.Window{Cron: w.Cron, Duration: w.Duration, TimeZone: w.TimeZone})
+		guards.Freeze = append(guards.Freeze, state.Window{Cron: w.Cron, Duration: w.Duration, Dates: w.Dates, TimeZone: w.TimeZone})
 	}
 	return guards
+}
+
+func windowsOf(guards *state.Guards) (windows []timetable.Window) {
+	for _, w := range guards.Freeze {
+		windows = append(windows, timetable.Window{Cron: w.Cron, Duration: w.Duration, Dates: w.Dates, TimeZone: w.TimeZone})
+	}
+	return windows
 }
 
 // ApprovalIs reports whether there are guards, and they have that approval mode.
@@ -47,11 +54,14 @@ func Lowered(before, after *state.Guards) []string {
 	if slices.Index(modes, spec.Approval(after.Approval)) < slices.Index(modes, spec.Approval(before.Approval)) {
 		ways = append(ways, fmt.Sprintf("approval goes from %s to %s", before.Approval, after.Approval))
 	}
-	for _, old := range before.Freeze {
+	for _, old := range windowsOf(before) {
+		for _, dates := range old.DatesLostIn(windowsOf(after), time.Now()) {
+			ways = append(ways, fmt.Sprintf("the freeze on %s is shortened, moved or removed", dates))
+		}
 		covers := func(w state.Window) bool {
 			return w.Cron == old.Cron && w.TimeZone == old.TimeZone && w.Duration >= old.Duration
 		}
-		if !slices.ContainsFunc(after.Freeze, covers) {
+		if old.Cron != "" && !slices.ContainsFunc(after.Freeze, covers) {
 			ways = append(ways, fmt.Sprintf("the freeze of %s at %q is shortened, moved or removed", old.Duration, old.Cron))
 		}
 	}
@@ -74,11 +84,7 @@ func Hold(head *state.Head, revision *state.Revision, requeue *timing.Requeue) *
 	case head.Guards == nil || slices.Contains(revision.Overrides, command.Freeze):
 		return nil
 	}
-	var windows []timetable.Window
-	for _, w := range head.Guards.Freeze {
-		windows = append(windows, timetable.Window{Cron: w.Cron, Duration: w.Duration, TimeZone: w.TimeZone})
-	}
-	until, frozen := timetable.Frozen(windows, time.Now())
+	until, frozen := timetable.Frozen(windowsOf(head.Guards), time.Now())
 	if !frozen {
 		return nil
 	}

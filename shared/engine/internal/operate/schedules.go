@@ -69,7 +69,7 @@ func (s Schedules) requestFor(run sizing.Due) state.Request {
 	return request
 }
 
-// SetWakeUp keeps one wake-up at the next due time, in the scheduler if there is one.
+// SetWakeUp keeps one wake-up at the next due time or end of a hold, in the scheduler if there is one.
 func (s Schedules) SetWakeUp(ctx context.Context) error {
 	head := &s.Stored.Head
 	inForce, err := s.Snapshots.InForce(ctx)
@@ -82,6 +82,9 @@ func (s Schedules) SetWakeUp(ctx context.Context) error {
 		s.Requeue.IdleUntil(head.Pause.Until)
 	}
 	next := nextRun(inForce.Schedules, from)
+	if end := nextHoldEnd(head, s.Began); next.IsZero() || !end.IsZero() && end.Before(next) {
+		next = end
+	}
 	switch {
 	case s.Scheduler == nil || !next.IsZero() && !next.After(time.Now()):
 		s.Requeue.IdleUntil(next)

@@ -12,14 +12,13 @@ import (
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
-	"github.com/specdrop/specdrop/shared/timetable"
 )
 
 // Forecast is what a spec's schedules will do, if nothing else acts on it.
 type Forecast struct {
 	// Next is when each schedule next takes effect, however far off. One that never does is left out.
 	Next map[string]time.Time
-	// Sizes has, for each resource that schedules scale, its present size and then each change.
+	// Sizes has, for each resource that schedules scale or that is held, its present size and then each change.
 	Sizes map[string][]SizeFrom
 }
 
@@ -31,11 +30,15 @@ type SizeFrom struct {
 
 // Foresee needs only a status, and works out sizes from now to until by the rules that the worker follows.
 func Foresee(s status.Status, now, until time.Time) Forecast {
-	f := forecaster{status: s, fleets: map[string]*state.Record{}}
+	f := forecaster{status: s, fleets: map[string]*state.Record{}, holds: map[string]state.Hold{}}
 	f.Next, f.Sizes = map[string]time.Time{}, map[string][]SizeFrom{}
 	for key, r := range s.Resources {
 		if r.Sizes != nil {
 			f.fleets[key], f.Sizes[key] = recordWith(*r.Sizes), []SizeFrom{{now, r.Sizes.Current}}
+			if fleet := f.fleets[key]; r.Hold != nil {
+				found := valuesOf(genericNames, r.Hold.ReturnsTo)
+				f.holds[key] = state.Hold{Until: r.Hold.Until, Found: found, Unscaled: fleet.Sizing.Unscaled, Spec: fleet.Sizes}
+			}
 		}
 	}
 	start := now
@@ -59,6 +62,9 @@ func Foresee(s status.Status, now, until time.Time) Forecast {
 		}
 	}
 	f.run(coming, start)
+	for key := range f.holds {
+		f.endHold(key, start)
+	}
 	for key, sizes := range f.Sizes {
 		f.Sizes[key] = slices.DeleteFunc(sizes, func(size SizeFrom) bool { return size.Time.After(until) })
 	}
@@ -69,9 +75,7 @@ func enabledSchedules(s status.Status) map[string]spec.Schedule {
 	enabled := map[string]spec.Schedule{}
 	for name, schedule := range s.Schedules {
 		if schedule.Enabled {
-			every := time.Duration(schedule.EverySeconds) * time.Second
-			rule := timetable.Rule{Cron: schedule.Cron, TimeZone: schedule.TimeZone, Every: every, At: schedule.At}
-			enabled[name] = spec.Schedule{Rule: rule, Command: schedule.Command}
+			enabled[name] = spec.Schedule{Rule: schedule.Rule(), Command: schedule.Command}
 		}
 	}
 	return enabled
@@ -94,6 +98,8 @@ type forecaster struct {
 	status status.Status
 	// fleets are made-up records, which are never stored.
 	fleets map[string]*state.Record
+	// holds are those that have yet to end.
+	holds map[string]state.Hold
 }
 
 // run takes the runs in the order that their commands would have: by time, and then by name.
@@ -113,8 +119,20 @@ func (f *forecaster) run(due []Due, notBefore time.Time) {
 			targets[run.Name], _ = run.Resources(keys) // One that matches nothing is refused, and moves nothing.
 		}
 		for _, key := range targets[run.Name] {
+			if hold, held := f.holds[key]; held && run.At.Before(hold.Until) {
+				f.holds[key] = Count(genericNames, hold, state.PendingCommand{Request: state.Request{Command: run.Command}})
+				continue
+			}
+			f.endHold(key, notBefore)
 			f.scale(key, run.Command, at)
 		}
+	}
+}
+
+func (f *forecaster) endHold(key string, notBefore time.Time) {
+	if hold, held := f.holds[key]; held {
+		delete(f.holds, key)
+		f.scale(key, Return(genericNames, hold).Command, timing.Later(hold.Until, notBefore))
 	}
 }
 
@@ -131,5 +149,5 @@ func (f *forecaster) scale(key string, c command.Command, at time.Time) {
 		}
 		f.Sizes[key] = append(sizes, SizeFrom{at, sizeOf(genericNames, plan.Sizes)})
 	}
-	f.fleets[key] = &state.Record{Options: r.Options, Sizing: state.Sizing{Sent: plan.Sizes, Unscaled: plan.Unscaled}}
+	f.fleets[key] = imagined(r.Sizes, plan.Sizes, plan.Unscaled)
 }

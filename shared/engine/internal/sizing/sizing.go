@@ -37,16 +37,23 @@ func Net(names resource.Sizes, r *state.Record, live resource.Values, rolling bo
 	if movedByOthers && plan.Unscaled.Has(names.Desired) {
 		plan.Unscaled = plan.Unscaled.With(live.Only(names.Desired))
 	}
-	var held []string
-	for _, c := range commands {
+	plan.Before = unfinishedHolds(r)
+	var held []state.PendingCommand
+	for i, c := range commands {
 		asked := plan.asked(names, c.Command, r.Sizes)
+		for _, name := range c.IfUnmoved {
+			if r.Sizing.Sent.Has(name) && live[name] != r.Sizing.Sent[name] {
+				delete(asked, name)
+			}
+		}
 		sent := names.Fit(asked, plan.Sizes)
 		before, _ := plan.Sizes.Number(names.Desired)
 		after, moves := sent.Number(names.Desired)
 		if c.Scheduled && rolling && moves && after < before {
-			held = append(held, c.ID)
+			held = append(held, c)
 			continue
 		}
+		plan.noteBefore(names, r, c, i == 0, held)
 		switch {
 		case c.Reset:
 			plan.Unscaled = nil
@@ -58,7 +65,10 @@ func Net(names resource.Sizes, r *state.Record, live resource.Values, rolling bo
 		if wanted, named := asked.Number(names.Desired); named && wanted != after && !c.Reset {
 			plan.note(c.ID, wanted, after)
 		}
-		plan.Overtaken, held = append(plan.Overtaken, held...), nil
+		for _, overtaken := range held {
+			plan.Overtaken = append(plan.Overtaken, overtaken.ID)
+		}
+		held = nil
 	}
 	return plan
 }
@@ -124,7 +134,7 @@ func Text(names resource.Sizes, sizes resource.Values) string {
 // Status gives a record's sizes for the status file, or nil if it has none or they are secret.
 func Status(names resource.Sizes, r *state.Record) *status.Sizes {
 	all := names.Names()
-	if len(all) == 0 || slices.ContainsFunc(r.Secrets, func(name string) bool { return slices.Contains(all, name) }) {
+	if len(all) == 0 || areSecret(names, r) {
 		return nil
 	}
 	current := r.Outputs.Only(all...).With(r.Sizing.Sent)
@@ -137,4 +147,8 @@ func Status(names resource.Sizes, r *state.Record) *status.Sizes {
 		sizes.BeforeScaling = new(sizeOf(names, unscaled))
 	}
 	return sizes
+}
+
+func areSecret(names resource.Sizes, r *state.Record) bool {
+	return slices.ContainsFunc(r.Secrets, func(name string) bool { return slices.Contains(names.Names(), name) })
 }
