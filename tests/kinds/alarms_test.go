@@ -131,7 +131,9 @@ func TestPlanNamesAnothersAlarmThatAReplacementLoses(t *testing.T) {
 }
 
 func TestRolloutIsWatchedByAnAlarmOfItsOwnSpec(t *testing.T) {
-	for _, own := range []entry{alarm, scalingAlarm} {
+	needed := alarm.with(`alarmDescription: "For ${template.id}"`)
+	needed.key = "watcher" // After the fleet's, so that only the rollout puts it first.
+	for _, own := range []entry{needed, scalingAlarm} {
 		inWorld(t, func(w *world) {
 			// In the sandbox, an alarm with this name does not exist until it is made.
 			watched := strings.ReplaceAll(withOptions(specOf(oldImage, []entry{template, fleet, steps, own}, declared), fleet.key,

@@ -13,6 +13,7 @@ import (
 	"github.com/specdrop/specdrop/shared/engine/internal/planner"
 	"github.com/specdrop/specdrop/shared/engine/internal/snapshot"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
+	"github.com/specdrop/specdrop/shared/internal/order"
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
@@ -92,6 +93,8 @@ func (a *Applier) attempt(ctx context.Context, startsWork bool) error {
 	for key, alarms := range s.AwaitedAlarms(a.Client.Kinds) {
 		t.awaits[key] = append(t.awaits[key], alarms...)
 	}
+	// One pass through the order has to reach a resource after all that it waits for, its alarms too.
+	t.order = order.ByDependency(t.order, func(key string) []string { return slices.Concat(s.Resources[key].DependsOn, t.awaits[key]) }, nil)
 	t.startOver()
 	if t.changedByNext, err = t.findChangedByNext(ctx); err != nil {
 		return err
