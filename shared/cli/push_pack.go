@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -88,10 +89,15 @@ func (sh *shipment) pack(ctx context.Context) (parcel, error) {
 }
 
 func (sh *shipment) warningsOf(r *reading) (lines []string) {
-	if r.spec != nil && len(r.spec.Warnings) > 0 {
-		return sh.src.faultLines("", spec.Errors(r.spec.Warnings))
+	if r.spec == nil {
+		return nil
 	}
-	return nil
+	for _, m := range sh.moves {
+		if _, refers := r.spec.References[m.From]; refers {
+			lines = append(lines, fmt.Sprintf("%s refers to %s, which moves to %s: it will wait until it has the new name", r.name, m.From, m.To))
+		}
+	}
+	return append(lines, sh.src.faultLines("", spec.Errors(r.spec.Warnings))...)
 }
 
 // judge leaves the last word to the worker, if the spec moves, or may be at fault only for lack of what the command cannot see.

@@ -131,6 +131,7 @@ func (sh *shipment) fromBucket(ctx context.Context, key string) ([]byte, error) 
 
 // reading is what the command can tell of a local spec without the worker.
 type reading struct {
+	name string
 	text []byte
 	// draft has the local files that the spec read, and those that it looked for and that are pruned.
 	draft engine.Draft
@@ -147,7 +148,7 @@ func (sh *shipment) read(ctx context.Context, name string) (*reading, error) {
 		if err := sh.refuseIgnored(ctx, name); err != nil {
 			return nil, err
 		}
-		r := &reading{draft: engine.Draft{}}
+		r := &reading{name: name, draft: engine.Draft{}}
 		input, err := sh.input(ctx, name, r)
 		if err != nil {
 			return nil, err
