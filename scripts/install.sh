@@ -1,11 +1,12 @@
 #!/bin/sh
 # Usage: install.sh FOLDER TOOL...
-# Installs each of moto, lint, cfn-lint, node, iam-simulate and tofu into FOLDER/TOOL, unless it is there already.
+# Installs each of moto, lint, cfn-lint, node, iam-simulate, actionlint and tofu into FOLDER/TOOL, unless it is there already.
 set -eu
 
 moto_version=5.1.22
 lint_version=2.12.2
 cfn_lint_version=1.47.1
+actionlint_version=1.7.12
 node_version=22
 tofu_version=1.11.5
 aws_provider_version=6.46.0
@@ -41,6 +42,10 @@ cfn_lint_from_conda() {
 
 lint_from_go() {
 	have go && GOBIN="$prefix/bin" go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version"
+}
+
+actionlint_from_go() {
+	have go && GOBIN="$prefix/bin" go install "github.com/rhysd/actionlint/cmd/actionlint@v$actionlint_version"
 }
 
 # npm may be the one that came with this script's Node.js.
@@ -89,6 +94,11 @@ for tool; do
 		missing golangci-lint || continue
 		attempt from_conda "golangci-lint=$lint_version" || attempt lint_from_go ||
 			fail "Could not install golangci-lint $lint_version. Install micromamba or Go, and try again."
+		;;
+	actionlint)
+		missing actionlint || continue
+		attempt from_conda "actionlint=$actionlint_version" || attempt actionlint_from_go ||
+			fail "Could not install actionlint $actionlint_version. Install micromamba or Go, and try again."
 		;;
 	node)
 		if have node || ! missing node; then continue; fi

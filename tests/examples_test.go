@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/specdrop/specdrop/shared/layout"
+	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/status"
 	"github.com/specdrop/specdrop/tests/expect"
 	"github.com/specdrop/specdrop/tests/harness"
@@ -40,7 +41,7 @@ func TestEveryExampleAppliesToTheSandbox(t *testing.T) {
 func wantEverySpecReady(t *testing.T, bucket fs.FS) {
 	t.Helper()
 	expect.NoError(t, fs.WalkDir(bucket, "specs", func(key string, _ fs.DirEntry, err error) error {
-		if name, isSpec := layout.SpecName(key); isSpec {
+		if name, named := layout.SpecName(key); named && spec.KindOf(expect.Must(fs.ReadFile(bucket, key))) != spec.LibraryFile {
 			body, err := fs.ReadFile(bucket, layout.StatusKey(name))
 			expect.NoError(t, err)
 			var got status.Status
