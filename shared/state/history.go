@@ -22,6 +22,7 @@ func (s *Spec) Emit(event status.Event) status.Event {
 	head.Events++
 	head.UpdatedAt = time.Now().UTC()
 	event.Format, event.Spec = status.Format, s.Name
+	event.Pipeline = s.pipelineBehind(event)
 	event.Sequence, event.Time = head.Events, head.UpdatedAt
 	head.Outbox = append(head.Outbox, event)
 	return event

@@ -18,6 +18,8 @@ type Spec struct {
 	Head     Head
 	Commands []PendingCommand // in the order recorded
 	Waiters  []Waiter
+	// Promoters are the claims of pipelines on the spec's config keys.
+	Promoters []Promoter
 	// HashSecrets gives a record's contents as they may be stored. Save needs it for records that have Hashed or Encrypted properties.
 	HashSecrets func(*Record) Contents
 
@@ -100,6 +102,10 @@ func (s *Spec) load(ctx context.Context, item platform.Item) (err error) {
 		var waiter Waiter
 		waiter, err = decodeItem[Waiter](item.Data)
 		s.Waiters = append(s.Waiters, waiter)
+	case "promoter":
+		var promoter Promoter
+		promoter, err = decodeItem[Promoter](item.Data)
+		s.Promoters = append(s.Promoters, promoter)
 	}
 	return err
 }

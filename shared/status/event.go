@@ -25,6 +25,7 @@ type Event struct {
 	Changes []Change `json:"changes,omitempty"`
 	// Rollback is set on the events of a revision that is being undone, and on those of the one that is being restored in its place.
 	Rollback *Rollback `json:"rollback,omitempty"`
+	OfRelease
 	// Drift is set, with no phase, when what differs from the spec has changed.
 	Drift   bool     `json:"drift,omitempty"`
 	Command *Command `json:"command,omitempty"`

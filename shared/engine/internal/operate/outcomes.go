@@ -30,6 +30,11 @@ func (o Outcomes) Finish(ctx context.Context, c state.PendingCommand, outcome st
 	return o.finish(ctx, c, status.Event{Command: &status.Command{Outcome: outcome}, Message: message})
 }
 
+// Report is for an outcome that says more than Finish can.
+func (o Outcomes) Report(ctx context.Context, c state.PendingCommand, event status.Event) error {
+	return o.finish(ctx, c, event)
+}
+
 // finish completes the event's Command from the command itself. A dry run is answered only to its sender.
 func (o Outcomes) finish(ctx context.Context, c state.PendingCommand, event status.Event) error {
 	told := event.Command

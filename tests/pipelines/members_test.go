@@ -1,0 +1,244 @@
+package pipelines_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/specdrop/specdrop/shared/command"
+	"github.com/specdrop/specdrop/shared/sandbox"
+	"github.com/specdrop/specdrop/shared/scope"
+	"github.com/specdrop/specdrop/shared/status"
+	"github.com/specdrop/specdrop/tests/expect"
+)
+
+func TestWhatIsWrongWithAMemberIsRefusedByNameBeforeAnythingIsSent(t *testing.T) {
+	for name, c := range map[string]struct {
+		prepare func(world)
+		want    string
+	}{
+		"a glob that matches nothing": {
+			func(w world) { w.Drop(pipeline, unattended+"    - {name: asia, specs: ['asia/*.yaml']}\n") }, `stage asia: "asia/*.yaml" matches no spec`,
+		},
+		"a glob that an earlier stage has emptied": {
+			func(w world) { w.Drop(pipeline, unattended+"    - {name: eu, specs: ['prod/eu/*']}\n") }, "matches only specs that an earlier stage has",
+		},
+		"a glob that matches only a pipeline": {
+			func(w world) { w.Drop(pipeline, unattended+"    - {name: own, specs: ['pipelines/*']}\n") }, "matches only pipelines",
+		},
+		"a member that lacks the key": {
+			func(w world) { w.Drop("prod/asia/api.yaml", "config: {imagee: {default: a}}\nresources: {}") }, `prod/asia/api.yaml has no config key "image"`,
+		},
+		"a member that wants another type": {
+			func(w world) {
+				w.Drop("prod/asia/api.yaml", "config: {image: {type: integer, default: 1}}\nresources: {}")
+			}, "prod/asia/api.yaml would not be valid",
+		},
+		"a key that another pipeline sets": {
+			func(w world) {
+				w.Drop("pipelines/asia.yaml", "pipeline: {values: [image], stages: [{name: all, specs: [prod/asia/api.yaml]}]}")
+				w.Drop("prod/asia/api.yaml", "config: {image: {default: a}}\nresources: {}")
+			},
+			`prod/asia/api.yaml gets "image" from the pipeline pipelines/asia.yaml`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inEstate(t, unattended, func(w world) {
+				c.prepare(w)
+				w.Wait(time.Minute)
+				w.Send(setImage("ami-2"), status.Refused, c.want)
+				w.expectReleases()
+				w.expectNothingSent(members...)
+			})
+		})
+	}
+}
+
+func TestASetMustGiveThePipelinesOwnValues(t *testing.T) {
+	inEstate(t, unattended, func(w world) {
+		set := func(key, value string) command.Command {
+			return command.Command{Action: command.Set, Values: map[string]json.RawMessage{key: json.RawMessage(value)}}
+		}
+		w.Send(set("imagee", `"ami-2"`), status.Refused, `the pipeline has no value "imagee"`)
+		w.Send(set("image", "null"), status.Refused, "a release cannot remove")
+		w.Send(command.Command{Action: command.Promote, Spec: dev, Stage: "prod", Reason: "why not"}, status.Refused, "promote is for a pipeline")
+		w.expectNothingSent(staging, prodEU, prodUS)
+	})
+}
+
+func TestAPipelineInAScopeReachesOnlyThatScope(t *testing.T) {
+	inEstate(t, unattended, func(w world) {
+		const own = "staging/pipeline.yaml"
+		w.Scopes = scope.Set{{Prefix: "staging/"}}
+		for _, glob := range []string{prodEU, "**/api.yaml", "staging*/api.yaml"} {
+			w.DropAndSettle(own, "pipeline: {values: [other], stages: [{name: all, specs: ['"+glob+"']}]}")
+			w.Expect(own, status.Invalid, `"`+glob+`" is outside the scope "staging/"`)
+			w.Send(command.Command{Action: command.Set, Spec: own, Values: map[string]json.RawMessage{"other": json.RawMessage("1")}}, status.Refused, "is outside the scope")
+		}
+		w.expectNothingSent(members...)
+	})
+}
+
+func TestAPipelineThatComesToLieInAScopeStopsReachingOutside(t *testing.T) {
+	inEstate(t, unattended, func(w world) {
+		w.Scopes = scope.Set{{Prefix: "pipelines/"}}
+		w.Send(setImage("ami-2"), status.Refused, `"dev/**/api.yaml" is outside the scope "pipelines/"`)
+		w.expectNothingSent(members...)
+	})
+}
+
+func TestTheOperatorsPipelineJudgesEachMemberInItsOwnAccount(t *testing.T) {
+	inWorld(t, func(w world) {
+		const role = "arn:aws:iam::111122223333:role/staging"
+		account := expect.Must(sandbox.New(sandbox.Options{}))
+		w.Scopes, w.Accounts[role] = scope.Set{{Prefix: "staging/", Role: role, SpotAccount: "act-00000000"}}, account
+		for _, name := range members {
+			w.Drop(name, member{}.text(name))
+		}
+		w.Drop(pipeline, unattended)
+		w.Wait(5 * time.Minute)
+		w.release("ami-2")
+		w.awaitSoak("staging")
+		w.alarm(staging, true) // One of that name, in another account.
+		w.Wait(3 * time.Minute)
+		w.Expect(pipeline, status.Applying, "soaks")
+		account.SetAlarm(nameOf(staging), true)
+		w.await(status.RolledBack, "is firing")
+		expect.Same(w.T, "staging's image", "ami-1", account.Spot().Groups()[0].Instances[0].Image)
+	})
+}
+
+func TestProvingLessWaitsForApproval(t *testing.T) {
+	for want, file := range map[string]string{
+		"the stage staging is dropped":                       strings.Replace(threeStages, "    - {name: staging", "#", 1),
+		"the stage prod no longer needs approval":            strings.Replace(threeStages, "approval: true, ", "", 1),
+		"the soak of the stage staging goes from 30m0s to 1": strings.Replace(threeStages, "30m", "1m", 1),
+		"members move from the stage prod to dev":            strings.Replace(threeStages, `"dev/**/api.yaml"`, `"dev/**/api.yaml", "prod/eu/*"`, 1),
+		"the pipeline is removed":                            "resources: {}",
+	} {
+		t.Run(want, func(t *testing.T) {
+			inEstate(t, threeStages, func(w world) {
+				w.DropAndSettle(pipeline, file)
+				if reason := w.Expect(pipeline, status.Waiting, "approval").Plan.Changes[0].Reason; !strings.Contains(reason, want) {
+					w.T.Fatalf("the plan says %q", reason)
+				}
+				w.release("ami-2")
+				w.Wait(20 * time.Minute)
+				w.expectImages("ami-2", "ami-2", "ami-1", "ami-1")
+				w.Approve(pipeline)
+				expect.Same(w.T, "the file's revision in force", 2, w.Status(pipeline).InForce.Revision)
+			})
+		})
+	}
+}
+
+func TestAnInvalidFileLeavesAReleaseOnItsWay(t *testing.T) {
+	inEstate(t, unattended, func(w world) {
+		w.release("ami-2")
+		w.Drop(pipeline, "pipeline: {values: [image]}")
+		w.Wait(time.Hour)
+		w.Expect(pipeline, status.Invalid, "stages")
+		w.expectEverywhere("ami-2")
+	})
+}
+
+func TestADeletedPipelineLeavesItsMembersRunningAndFreesTheirKeys(t *testing.T) {
+	inEstate(t, threeStages, func(w world) {
+		w.release("ami-2")
+		w.awaitApproval()
+		w.Remove(pipeline)
+		w.Settle()
+		w.Approve(pipeline)
+		w.Wait(time.Hour)
+		w.Expect(pipeline, status.Deleted, "")
+		w.expectImages("ami-2", "ami-2", "ami-1", "ami-1")
+
+		w.Spec = "pipelines/new.yaml"
+		w.Apply(unattended)
+		w.deliver("ami-3")
+		w.expectEverywhere("ami-3")
+	})
+}
+
+func TestMembersAreFoundWhenAReleaseEntersTheirStage(t *testing.T) {
+	inEstate(t, threeStages, func(w world) {
+		const asia = "prod/asia/api.yaml"
+		w.release("ami-2")
+		w.awaitApproval()
+		w.edit(asia, member{Config: "image: {type: string}"}) // It is not valid until it has a value.
+		w.Remove(prodUS)
+		w.Approve(pipeline)
+		w.await(status.Ready, "")
+		w.expectImages("ami-2", "ami-2", "ami-2", "ami-1")
+		expect.Same(w.T, "the new member", "ami-2", w.runs(asia))
+
+		const late = "dev/late/api.yaml"
+		w.edit(late, member{})
+		w.Send(setImage("ami-2"), status.Done, "it makes a release")
+		w.awaitApproval()
+		expect.Same(w.T, "the late member", "ami-2", w.runs(late))
+		w.expectRolls(1, 1, 1, 0)
+	})
+}
+
+func TestAStageWhoseMembersAreDeletedProvesNothing(t *testing.T) {
+	inEstate(t, unattended, func(w world) {
+		w.release("ami-2")
+		w.awaitSoak("staging")
+		w.Remove(staging)
+		w.Wait(time.Hour)
+		w.Expect(pipeline, status.Waiting, "no member left")
+		w.expectImages("ami-2", "ami-2", "ami-1", "ami-1")
+		w.Drop(staging, member{}.text(staging))
+		w.await(status.Ready, "")
+		w.expectEverywhere("ami-2")
+	})
+}
+
+func TestAReleaseWaitsForAMembersUploadToBeFixed(t *testing.T) {
+	inEstate(t, unattended, func(w world) {
+		w.release("ami-2")
+		w.Drop(staging, "resources: [")
+		w.Wait(time.Hour)
+		w.Expect(pipeline, status.Waiting, staging+": the spec would not be valid")
+		w.Drop(staging, member{}.text(staging))
+		w.await(status.Ready, "")
+		w.expectEverywhere("ami-2")
+	})
+}
+
+func TestAValueThatIsSecretInAnyMemberIsNeverShown(t *testing.T) {
+	inWorld(t, func(w world) {
+		const token = "hunter2-hunter2"
+		w.Drop(dev, "config: {token: {default: a}}\nresources: {}")
+		w.Drop(prodEU, "config: {token: {default: a, secret: true}}\nresources: {}")
+		w.Apply("pipeline: {values: [token], stages: [{name: dev, specs: ['dev/*']}, {name: prod, specs: ['prod/**'], approval: true}]}")
+		w.Set(pipeline, "token", token)
+		shown := []any{w.awaitApproval()}
+		w.Approve(pipeline)
+		shown = append(shown, w.await(status.Ready, ""), w.events(pipeline), w.Status(prodEU), w.events(prodEU))
+		if text := string(expect.Must(json.Marshal(shown))); strings.Contains(text, token) {
+			w.T.Fatalf("the secret is in %s", text)
+		}
+	})
+}
+
+func TestAReleaseKeepsTheValuesThatASetLeavesOut(t *testing.T) {
+	inWorld(t, func(w world) {
+		w.Drop(dev, "config: {a: {default: 0}, b: {default: 0}}\nresources: {}\noutputs: {both: '${a} ${b}'}")
+		w.Apply("pipeline: {values: [a, b], stages: [{name: dev, specs: ['dev/*']}]}")
+		expectOutput := func(phase status.Phase, want string) {
+			w.await(phase, "")
+			expect.Same[any](w.T, "the member's values", want, w.Status(dev).Outputs["both"])
+		}
+		w.Set(pipeline, "a", 1)
+		expectOutput(status.Ready, "1 0")
+		w.Set(pipeline, "b", 2)
+		expectOutput(status.Ready, "1 2")
+		w.Do(rollback)
+		expectOutput(status.RolledBack, "1 0")
+		w.Set(pipeline, "a", 3)
+		expectOutput(status.Ready, "3 0")
+	})
+}
