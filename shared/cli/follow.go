@@ -29,7 +29,7 @@ func (a *app) followRevision(ctx context.Context, s *site, name string, pick fun
 		} else if err != nil {
 			return false, err
 		}
-		if number, ok := pick(current); ok {
+		if number, ok := pick(current.AboutFile()); ok {
 			revision, picked = number, true
 		} else if !picked {
 			return false, nil
@@ -46,6 +46,8 @@ func atRest(phase status.Phase) bool { return phase != status.Applying && phase 
 
 // aboutRevision turns a status into that of one revision, which may no longer be the newest.
 func aboutRevision(s status.Status, revision int) status.Status {
+	s = s.AboutFile()
+	s.Pipeline = status.Pipeline{} // Its releases are no part of a revision of its file.
 	switch {
 	case s.Revision == revision:
 	case s.InForce != nil && s.InForce.Revision == revision:

@@ -34,6 +34,12 @@ func (a *app) awaitDispatches(ctx context.Context, s *site, out *printer, dispat
 	})
 	switch {
 	case err == nil:
+		progress.leaveStages()
+		for _, d := range dispatches {
+			if d.Outcome != nil && d.Outcome.Release != 0 {
+				printReleaseSteps(out, a.dir, d.Status.Pipeline, d.Outcome.Release)
+			}
+		}
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return &exitError{code: exitWaiting, cause: fmt.Errorf("%s is not at rest after %s; the command stays recorded", open[0].Spec, timeout)}
 	case ctx.Err() != nil:
@@ -110,6 +116,12 @@ func (d *dispatch) look(ctx context.Context, s *site, progress *tracker) error {
 
 func (d *dispatch) lookAtRevision(current status.Status, progress *tracker) {
 	revision := d.Outcome.Revision
+	if d.Outcome.Release != 0 {
+		own := aboutRelease(current, revision)
+		progress.show(own)
+		d.Revision, d.settled = &status.InForce{Revision: revision, Condition: own.Condition}, atRest(own.Phase)
+		return
+	}
 	if command.Action(d.Outcome.Command.Action) == command.Rollback && current.Revision != revision && current.InForce != nil {
 		revision = current.InForce.Revision // A newer revision hides the one that is rolled back.
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/fatih/color"
 	"github.com/spf13/cobra"
 
@@ -97,7 +96,9 @@ func (a *app) showStatus(ctx context.Context, s *site, name string, asJSON bool)
 
 func statusLine(s status.Status) styled {
 	label := ": "
-	if s.Revision != 0 {
+	if s.Revision != 0 && s.File != nil {
+		label = fmt.Sprintf(" release %d: ", s.Revision)
+	} else if s.Revision != 0 {
 		label = fmt.Sprintf(" revision %d: ", s.Revision)
 	}
 	return slices.Concat(paint(color.Bold, "%s", s.Spec), unstyled(label), standingText(s.Condition))
@@ -128,7 +129,7 @@ func (a *app) printStatus(s status.Status) {
 			a.out.printf("  %s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
 		}
 	}
-	if s.InForce != nil && s.InForce.Revision != s.Revision {
+	if s.InForce != nil && s.InForce.Revision != s.AboutFile().Revision {
 		a.out.print(paint(unpainted, "In force is revision %d: ", s.InForce.Revision), standingText(s.InForce.Condition))
 	}
 	if s.Paused != nil {
@@ -144,6 +145,7 @@ func (a *app) printStatus(s status.Status) {
 	if len(s.Set) > 0 {
 		a.out.printf("Values from set: %s", strings.Join(s.Set, ", "))
 	}
+	printStages(a.out, s.Pipeline)
 	a.printResources(s.Resources)
 	for _, name := range slices.Sorted(maps.Keys(s.Outputs)) {
 		a.out.printf("  output %s = %s", name, jsonText(s.Outputs[name]))
@@ -198,6 +200,9 @@ func waitsWithPlan(s status.Status) bool {
 
 // printNextStep is for a spec that needs a person.
 func (a *app) printNextStep(s status.Status) {
+	if printReleaseSteps(a.out, a.dir, s.Pipeline, 0); s.File != nil {
+		return
+	}
 	if waitsWithPlan(s) {
 		a.out.printf("Plan %s:", s.Plan.ID)
 		a.renderPlan(*s.Plan)
@@ -226,12 +231,5 @@ func (a *app) printNextStep(s status.Status) {
 
 // suggestion is a command line that is safe to paste into a POSIX shell, whatever the spec is called.
 func (a *app) suggestion(verb string, args ...string) string {
-	words := []string{"specdrop", verb}
-	if a.dir != "" {
-		words = append(words, "--dir", a.dir)
-	}
-	if strings.HasPrefix(args[0], "-") {
-		words = append(words, "--")
-	}
-	return shellescape.QuoteCommand(append(words, args...))
+	return stepLine(a.dir, status.Step{Action: verb, Spec: args[0], Args: args[1:]})
 }

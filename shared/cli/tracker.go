@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,18 +13,20 @@ import (
 	"github.com/specdrop/specdrop/shared/status"
 )
 
-// tracker is given statuses again and again, and prints what has changed. In a window, each roll is a bar instead.
+// tracker is given statuses again and again, and prints what has changed. In a window, each roll is a bar instead, and each pipeline a drawing.
 type tracker struct {
 	out  *printer
 	told map[trackedFact]string
 	// seen are each spec's resources, as of its last status.
 	seen map[string]map[string]status.Resource
+	// pipelines are those that have been shown, as of their last status.
+	pipelines map[string]status.Pipeline
 }
 
 type trackedFact struct{ spec, about string }
 
 func newTracker(out *printer) *tracker {
-	return &tracker{out: out, told: map[trackedFact]string{}, seen: map[string]map[string]status.Resource{}}
+	return &tracker{out: out, told: map[trackedFact]string{}, seen: map[string]map[string]status.Resource{}, pipelines: map[string]status.Pipeline{}}
 }
 
 // tell prints a line unless it was the last about that fact, and reports whether it did.
@@ -43,6 +46,10 @@ func (t *tracker) headline(s status.Status) (changed bool) {
 
 // show reports whether the headline has changed. A start comes before what it sets going, and an end after.
 func (t *tracker) show(s status.Status) (changed bool) {
+	if len(s.Stages) > 0 {
+		return t.showPipeline(s)
+	}
+	delete(t.pipelines, s.Spec)
 	if atRest(s.Phase) && t.seen[s.Spec] != nil {
 		t.resources(s)
 		return t.headline(s)
@@ -64,7 +71,7 @@ func (t *tracker) resources(s status.Status) {
 	before := t.seen[s.Spec]
 	t.seen[s.Spec] = s.Resources
 	if t.out.window != nil {
-		t.out.pin(t.bars())
+		t.out.pin(append(t.drawings(), t.bars()...))
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.Resources)) {
 		r := s.Resources[key]
@@ -77,6 +84,51 @@ func (t *tracker) resources(s status.Status) {
 		case known && (was.Condition != r.Condition || hasBar(was) != hasBar(r)), !known && !isIdle(r):
 			t.out.print(paint(unpainted, "  %s %s: ", s.Spec, key), standingText(r.Condition))
 		}
+	}
+}
+
+// showPipeline gives a release that is moving no line but its first. The drawing, or in a pipe the stages' lines, say the rest.
+func (t *tracker) showPipeline(s status.Status) (changed bool) {
+	_, known := t.pipelines[s.Spec]
+	t.pipelines[s.Spec] = s.Pipeline
+	if !atRest(s.Phase) {
+		s.Message = ""
+		changed = t.headline(s)
+	}
+	t.resources(s)
+	for _, stage := range s.Stages {
+		line := slices.Concat(paint(unpainted, "  %s %s: ", s.Spec, stage.Name), stageText(s.Pipeline, stage))
+		if t.out.window != nil || !known && stage.Phase == status.Pending {
+			t.told[trackedFact{s.Spec, "stage " + stage.Name}] = line.render(false)
+		}
+		t.tell(s.Spec, "stage "+stage.Name, line)
+	}
+	for _, release := range s.Releases { // An older one may come to need a person.
+		if release.Number != s.Revision && release.Phase == status.Waiting {
+			changed = t.tell(s.Spec, fmt.Sprint("release ", release.Number), statusLine(aboutRelease(s, release.Number))) || changed
+		}
+	}
+	return t.headline(s) || changed
+}
+
+func (t *tracker) drawings() (rows []styled) {
+	for _, name := range slices.Sorted(maps.Keys(t.pipelines)) {
+		if len(t.seen) > 1 {
+			rows = append(rows, paint(color.Bold, "%s", name))
+		}
+		rows = append(rows, drawStages(t.pipelines[name], false)...)
+	}
+	return rows
+}
+
+// leaveStages prints the drawings as they are now, so that they stay in the window.
+func (t *tracker) leaveStages() {
+	if t.out.window == nil {
+		return
+	}
+	t.close()
+	for _, row := range t.drawings() {
+		t.out.print(row)
 	}
 }
 

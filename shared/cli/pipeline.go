@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/fatih/color"
+
+	"github.com/specdrop/specdrop/shared/status"
+)
+
+// shownMembers is how many members of one stage a drawing names.
+const shownMembers = 10
+
+var stageMarks = map[status.Phase]string{status.Pending: "○", status.Ready: "●", status.Failed: "✕", status.Cancelled: "✕"}
+
+// drawStages gives a row for each stage, with the releases that wait for it above, and its members below:
+// all of them if detailed, and otherwise those that are on their way.
+func drawStages(p status.Pipeline, detailed bool) (rows []styled) {
+	widest := 0
+	for _, stage := range p.Stages {
+		widest = max(widest, len(stage.Name))
+	}
+	for i, stage := range p.Stages {
+		for _, release := range p.Releases {
+			if release.Stage == stage.Name && release.Number != stage.Release && onItsWay(release) {
+				rows = append(rows, slices.Concat(paint(color.FgYellow, "  ▼ "), spaces(widest+2), releaseLabel(p, release.Number), unstyled("  "), standingText(release.Condition)))
+			}
+		}
+		mark, known := stageMarks[stage.Phase]
+		if !known {
+			mark = "◐"
+		}
+		row := slices.Concat(paint(phaseColours[stage.Phase], "  %s ", mark), paint(color.Bold, "%-*s  ", widest, stage.Name))
+		rows = append(rows, slices.Concat(row, stageText(p, stage)))
+		rail := "  │   "
+		if i == len(p.Stages)-1 {
+			rail = "      "
+		}
+		for _, member := range memberRows(stage.Members, detailed) {
+			rows = append(rows, slices.Concat(paint(color.Faint, "%s", rail), member))
+		}
+	}
+	return rows
+}
+
+func onItsWay(release status.PipelineRelease) bool {
+	return !release.Rejected && (release.Phase == status.Applying || release.Phase == status.Waiting)
+}
+
+func stageText(p status.Pipeline, stage status.Stage) styled {
+	if stage.Release == 0 {
+		return paint(color.Faint, "no release")
+	}
+	return slices.Concat(releaseLabel(p, stage.Release), unstyled("  "), standingText(stage.Condition))
+}
+
+func releaseLabel(p status.Pipeline, number int) styled {
+	label := paint(unpainted, "release %d", number)
+	if release := p.Release(number); release != nil {
+		for _, key := range slices.Sorted(maps.Keys(release.Values)) {
+			label = append(label, paint(color.FgCyan, " %s=%s", key, release.Values[key])...)
+		}
+	}
+	return label
+}
+
+// memberRows puts those that need attention first, so that they are never the ones left out.
+func memberRows(members []status.Member, detailed bool) (rows []styled) {
+	var shown, quiet []status.Member
+	for _, member := range members {
+		if member.Phase != status.Ready && member.Phase != status.Pending {
+			shown = append(shown, member)
+		} else if detailed {
+			quiet = append(quiet, member)
+		}
+	}
+	shown = append(shown, quiet...)
+	for i, member := range shown {
+		if i == shownMembers {
+			return append(rows, paint(color.Faint, "and %d more", len(shown)-i))
+		}
+		rows = append(rows, slices.Concat(unstyled(member.Spec+": "), standingText(member.Condition)))
+	}
+	return rows
+}
+
+func printStages(out *printer, p status.Pipeline) {
+	for _, row := range drawStages(p, true) {
+		out.print(row)
+	}
+}
+
+// printReleaseSteps says what to run for each release that needs a person, or for only one if its number is given.
+func printReleaseSteps(out *printer, dir string, p status.Pipeline, only int) {
+	for _, release := range p.Releases {
+		if release.Next == nil || only != 0 && release.Number != only {
+			continue
+		}
+		purpose := "To let release %d go on: %s"
+		switch {
+		case release.Next.Action == "status":
+			purpose = "To see what release %d waits for: %s"
+		case release.Next.Action == "cancel":
+			purpose = "To give release %d up: %s"
+		case release.Phase == status.RolledBack || release.Phase == status.Cancelled:
+			purpose = "Set other values, or try release %d again: %s"
+		}
+		out.printf(purpose, release.Number, stepLine(dir, *release.Next))
+	}
+}
+
+// stepLine is safe to paste into a POSIX shell, whatever the spec is called.
+func stepLine(dir string, step status.Step) string {
+	words := []string{"specdrop", step.Action}
+	if dir != "" {
+		words = append(words, "--dir", dir)
+	}
+	if words = append(words, step.Flags...); strings.HasPrefix(step.Spec, "-") {
+		words = append(words, "--")
+	}
+	return shellescape.QuoteCommand(slices.Concat(words, []string{step.Spec}, step.Args))
+}
+
+// aboutRelease turns a pipeline's status into that of one release, which may no longer be the newest.
+func aboutRelease(s status.Status, number int) status.Status {
+	s.Revision, s.Condition, s.Plan = number, status.Condition{Phase: status.Superseded}, nil
+	if release := s.Release(number); release != nil {
+		s.Condition, s.Plan = release.Condition, release.Plan
+	}
+	if s.File == nil { // It marks the top level as a release's.
+		s.File = &status.InForce{}
+	}
+	return s
+}
+
+// releaseLine is statusLine for an event about a release.
+func releaseLine(e status.Event) styled {
+	return statusLine(status.Status{
+		Spec: e.Spec, Revision: e.Release, Condition: status.Condition{Phase: e.Phase, Reason: e.Reason, Message: e.Message},
+		Pipeline: status.Pipeline{File: &status.InForce{}},
+	})
+}
+
+// wayRows gives each stage's name, its rules and its members.
+func wayRows(stages []status.Stage) (rows [][]string) {
+	for _, stage := range stages {
+		var rules, members []string
+		if stage.Approval {
+			rules = append(rules, "waits for approval")
+		}
+		if stage.AtOnce > 0 {
+			rules = append(rules, fmt.Sprintf("%d at a time", stage.AtOnce))
+		} else {
+			rules = append(rules, "all at once")
+		}
+		if stage.SoakSeconds > 0 {
+			rules = append(rules, "soaks for "+shortDuration(time.Duration(stage.SoakSeconds)*time.Second))
+		}
+		for _, member := range stage.Members[:min(len(stage.Members), shownMembers)] {
+			members = append(members, member.Spec)
+		}
+		if more := len(stage.Members) - len(members); more > 0 {
+			members = append(members, fmt.Sprintf("and %d more", more))
+		}
+		rows = append(rows, []string{stage.Name, strings.Join(rules, ", "), strings.Join(members, ", ")})
+	}
+	return rows
+}
+
+// shortDuration writes 2h, and not 2h0m0s.
+func shortDuration(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+}
+
+// printWay shows the way that a release would take. It prints nothing for a spec.
+func printWay(out *printer, stages []status.Stage) {
+	if len(stages) == 0 {
+		return
+	}
+	out.printf("A release would go through:")
+	var rows [][]styled
+	for i, cells := range wayRows(stages) {
+		rows = append(rows, []styled{paint(color.Bold, "%d. %s", i+1, cells[0]), unstyled(cells[1]), unstyled(cells[2])})
+	}
+	out.table(rows)
+}
