@@ -6,6 +6,7 @@ import (
 	"github.com/specdrop/specdrop/shared/engine/internal/apply"
 	"github.com/specdrop/specdrop/shared/engine/internal/executor"
 	"github.com/specdrop/specdrop/shared/engine/internal/operate"
+	"github.com/specdrop/specdrop/shared/engine/internal/pipeline"
 	"github.com/specdrop/specdrop/shared/engine/internal/report"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/state"
@@ -25,6 +26,7 @@ type reconciler struct {
 	health    operate.Health
 	driver    apply.Driver
 	handOver  apply.HandOver
+	pipeline  *pipeline.Runner
 	executor  *executor.Executor
 	reporter  *report.Reporter
 	requeue   *timing.Requeue
@@ -51,12 +53,14 @@ func (r *reconciler) run(ctx context.Context) error {
 	}
 	for _, stage := range []func(context.Context) error{
 		r.secrecy.catchUp,
+		r.pipeline.Prepare,
 		r.commands.Run, // First, as a pause or a skip decides what the schedules do.
 		r.schedules.Run,
 		r.commands.Run, // Those that the schedules have just made.
 		r.scaling.Run,  // Sizes wait for no revision.
 		r.drive,
-		r.scaling.Run, // A scale-down may have waited for a roll, and a scale for its fleet to exist.
+		r.pipeline.Run, // Once its own file is in force.
+		r.scaling.Run,  // A scale-down may have waited for a roll, and a scale for its fleet to exist.
 		r.health.Check,
 		r.checkDrift,
 		r.uploads.AskToRebase,
@@ -65,6 +69,7 @@ func (r *reconciler) run(ctx context.Context) error {
 		r.handOver.Notify,
 		r.uploads.Links.Publish,
 		r.reporter.Report,
+		r.pipeline.WakePipelines,
 	} {
 		if err := stage(ctx); err != nil {
 			return err

@@ -85,9 +85,10 @@ func (e *Engine) newReconciler(v view, t turn) *reconciler {
 			t.driftBatch.Add(operate.Batched{Spec: stored.Name, Fleets: fleets, Scope: v.scope, Catalog: catalog.Kinds})
 		}
 	}
+	r.pipeline = e.newPipelineRunner(v, t, outcomes, requeue)
 	r.commands = operate.Commands{
 		Stored: stored, Revisions: revisions, Executor: exec, Ledger: ledger,
-		Outcomes: outcomes, Uploads: r.uploads, Schedules: r.schedules, Triggers: r.triggers, Drift: r.drift,
+		Outcomes: outcomes, Uploads: r.uploads, Schedules: r.schedules, Triggers: r.triggers, Drift: r.drift, ForPipeline: r.pipeline.Takes,
 	}
 	return r
 }

@@ -53,6 +53,10 @@ type Head struct {
 	Links Links `json:"links,omitzero"`
 	// Pipeline is set once the file has been a pipeline.
 	Pipeline *Pipeline `json:"pipeline,omitempty"`
+	// DirectSets hold the spec against releases, by the name of their pipeline.
+	DirectSets map[string]DirectSet `json:"directSets,omitempty"`
+	// LedBy names the pipeline that last sent the spec a command, until someone cancels, retries or rolls back.
+	LedBy string `json:"ledBy,omitempty"`
 
 	Pause *Pause `json:"pause,omitempty"`
 	// Holds are the sizes that `scale` keeps until a time, by resource key.

@@ -75,8 +75,8 @@ type Status struct {
 	Plan      *Plan               `json:"plan"`
 	Outputs   resource.Values     `json:"outputs"`
 	Resources map[string]Resource `json:"resources"`
-	// Stages are a pipeline's. Its top level is then about the newest release.
-	Stages []Stage `json:"stages,omitempty"`
+	// Pipeline is filled in for a pipeline. The top level is then about its newest release.
+	Pipeline
 	// HeldCommand is set while a `roll` waits for a guard before it can start.
 	HeldCommand *HeldCommand `json:"heldCommand,omitempty"`
 	// Warnings are about the spec's stored state, rather than about one revision.

@@ -38,6 +38,9 @@ func (p Planning) Plan(ctx context.Context, revision *state.Revision, s *spec.Sp
 	if err := p.Planner.WarnOfUsers(ctx, plan, s, revision.DeletesSpec()); err != nil {
 		return nil, err
 	}
+	if err := addPipeline(ctx, p, plan, s); err != nil {
+		return nil, err
+	}
 	if plan.Adopts() {
 		lifecycle.LimitWaiver(revision, s)
 	}

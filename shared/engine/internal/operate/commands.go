@@ -30,6 +30,8 @@ type Commands struct {
 	Schedules Schedules
 	Triggers  Triggers
 	Drift     Drift
+	// ForPipeline, if set, picks the commands that are about a pipeline's releases. They are left to that package.
+	ForPipeline func(state.PendingCommand) bool
 }
 
 // refusedError is a command's refusal. Any other error is the platform's, and the command is tried again.
@@ -53,6 +55,9 @@ func (c Commands) Run(ctx context.Context) error {
 	bucketIsBusy := false
 	for {
 		i := slices.IndexFunc(c.Stored.Commands, func(p state.PendingCommand) bool {
+			if c.ForPipeline != nil && c.ForPipeline(p) {
+				return false
+			}
 			readsBucket := p.Refusal == "" && (p.Action == command.Set || p.Action == command.Sync)
 			return !isJob(p) && !isScale(p) && !awaitsDriftCheck(&c.Stored.Head, p) && (!bucketIsBusy || !readsBucket)
 		})
@@ -109,7 +114,7 @@ func (c Commands) run(ctx context.Context, pending state.PendingCommand) (*state
 	case command.Skip:
 		return nil, c.Schedules.Skip(ctx, pending)
 	case command.Set:
-		return c.Uploads.Set(ctx, pending)
+		return promoted{c.Stored, c.Uploads}.set(ctx, pending)
 	case command.Promote:
 		return nil, refusal("promote is for a pipeline, and this is a spec")
 	}

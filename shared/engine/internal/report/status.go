@@ -36,6 +36,7 @@ func Status(stored *state.Spec, inForce *spec.Spec, catalog cloud.Catalog) statu
 		addChecks(&s, stored)
 		addSchedules(&s, stored, inForce, catalog)
 	}
+	addPipeline(&s, head)
 	return s
 }
 
