@@ -178,14 +178,14 @@ func shortDuration(d time.Duration) string {
 }
 
 // printWay shows the way that a release would take. It prints nothing for a spec.
-func printWay(out *printer, stages []status.Stage) {
+func printWay(out *printer, indent string, stages []status.Stage) {
 	if len(stages) == 0 {
 		return
 	}
-	out.printf("A release would go through:")
+	out.printf("%sA release would go through:", indent)
 	var rows [][]styled
 	for i, cells := range wayRows(stages) {
-		rows = append(rows, []styled{paint(color.Bold, "%d. %s", i+1, cells[0]), unstyled(cells[1]), unstyled(cells[2])})
+		rows = append(rows, []styled{paint(color.Bold, "%s%d. %s", indent, i+1, cells[0]), unstyled(cells[1]), unstyled(cells[2])})
 	}
 	out.table(rows)
 }

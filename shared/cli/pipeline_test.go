@@ -40,7 +40,7 @@ func TestWaitFollowsAReleaseThroughItsStages(t *testing.T) {
   ○ prod     no release
 `, approve)
 
-		f.run(append(strings.Fields(approve)[1:], "--wait")...).exits(0).prints("1 of 2 members are done", "release 1: ready: every stage has proved it")
+		f.run(append(strings.Fields(approve)[1:], "--wait")...).exits(0).prints("1 of 2 done", "release 1: ready: every stage has proved it")
 		f.run("rollback", "api.yaml", "--dry-run").exits(0).prints("prod returns to its values from before any release")
 		f.run("rollback", "api.yaml", "--wait").exits(0).prints("api.yaml release 1: rolledBack", "try release 1 again: specdrop retry")
 	})
@@ -53,6 +53,19 @@ func TestWaitFailsWithAReleaseThatIsStoppedOrRefused(t *testing.T) {
 		f.run("set", "api.yaml", "place=US", "--wait").exits(1).prints(`the pipeline has no value "place"`)
 		f.run("promote", "api.yaml", "--to", "prod", "--reason", "why not", "--wait").exits(1).prints("is rejected")
 		f.run("push", f.path("api.yaml"), "--wait").exits(0) // The file is fine, whatever its last release came to.
+	})
+}
+
+func TestPlanShowsTheWayOfAReleaseAndHistoryItsSteps(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		f.withPipeline()
+		f.run("set", "api.yaml", "location=US", "--wait").exits(3)
+		f.run("history", "api.yaml").exits(0).prints("api.yaml revision 1: ready", "api.yaml release 1: applying", "api.yaml release 1: waiting (approval)")
+		edited := strings.Replace(pipelineFile, "5s", "1s", 1) + "    - {name: asia, specs: [asia.yaml], soak: 2h}\n"
+		f.run("plan", f.write("api.yaml", edited)).exits(0).prints(
+			"the soak of the stage staging goes from 5s to 1s", `stage asia: "asia.yaml" matches no spec`, "A release would go through:",
+			"1. staging", "all at once, soaks for 1s", "staging.yaml", "2. prod", "waits for approval, 1 at a time", "prod/eu.yaml, prod/us.yaml",
+			"3. asia", "soaks for 2h", "It would wait for approval.")
 	})
 }
 

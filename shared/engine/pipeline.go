@@ -10,7 +10,6 @@ import (
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
-	"github.com/specdrop/specdrop/shared/status"
 )
 
 func (e *Engine) newPipelineRunner(v view, t turn, outcomes operate.Outcomes, requeue *timing.Requeue) *pipeline.Runner {
@@ -36,14 +35,12 @@ func (e *Engine) membersOf(v view, budget timing.Budget) pipeline.Members {
 	}
 }
 
-// wayOf gives the stages that a release of a previewed pipeline would go through, and warns of what would refuse one.
-func (e *Engine) wayOf(ctx context.Context, v view, s *spec.Spec) (stages []status.Stage, warnings []string, err error) {
-	if s.Pipeline == nil {
-		return nil, nil, nil
-	}
-	stages, problems, err := pipeline.Way(ctx, e.membersOf(v, timing.Budget{}), v.stored.Name, s.Pipeline)
+// addWay gives a pipeline's preview the stages that a release would go through, and warns of what would refuse one.
+func (e *Engine) addWay(ctx context.Context, v view, file *spec.Pipeline, preview *Preview) error {
+	stages, problems, err := pipeline.Way(ctx, e.membersOf(v, timing.Budget{}), v.stored.Name, file)
+	preview.Stages = stages
 	for _, problem := range problems {
-		warnings = append(warnings, "with the specs that the bucket has now, a release would be refused: "+problem)
+		preview.Warnings = append(preview.Warnings, "with the specs that the bucket has now, a release would be refused: "+problem)
 	}
-	return stages, warnings, err
+	return err
 }

@@ -7,9 +7,12 @@ import (
 	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
+	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/sandbox"
+	"github.com/specdrop/specdrop/shared/sandbox/ec2"
 	"github.com/specdrop/specdrop/shared/scope"
 	"github.com/specdrop/specdrop/shared/status"
+	"github.com/specdrop/specdrop/tests/enginetest"
 	"github.com/specdrop/specdrop/tests/expect"
 )
 
@@ -205,6 +208,87 @@ func TestAReleaseWaitsForAMembersUploadToBeFixed(t *testing.T) {
 		w.Drop(staging, member{}.text(staging))
 		w.await(status.Ready, "")
 		w.expectEverywhere("ami-2")
+	})
+}
+
+func (w world) rename(from, to string) {
+	w.T.Helper()
+	expect.NoError(w.T, layout.WriteMove(w.T.Context(), w.Services.Bucket, layout.Move{ID: from, From: from, To: to}))
+	w.Remove(from)
+	w.Drop(to, member{}.text(from))
+	w.Settle()
+	w.Expect(from, status.Deleted, "moved to")
+}
+
+func TestARenamedMemberKeepsItsPlaceInASoakARollAndARollback(t *testing.T) {
+	inEstate(t, unattended, func(w world) {
+		w.deliver("ami-2")
+		w.release("ami-3")
+		w.awaitSoak("staging")
+		w.rename(staging, "staging/eu/api.yaml")
+		w.await(status.Applying, "rolling out to prod")
+		w.rename(prodUS, "prod/virginia/api.yaml")
+		w.await(status.Ready, "")
+		w.expectEverywhere("ami-3")
+
+		w.rename(prodEU, "prod/dublin/api.yaml")
+		w.Do(rollback)
+		w.await(status.RolledBack, "")
+		w.expectEverywhere("ami-2")
+		w.expectRolls(3, 3, 3, 3)
+	})
+}
+
+func TestAMemberThatWasRenamedBetweenReleasesGoesBackThroughBoth(t *testing.T) {
+	inEstate(t, unattended, func(w world) {
+		w.deliver("ami-2")
+		w.deliver("ami-3")
+		w.rename(prodEU, "prod/dublin/api.yaml")
+		w.deliver("ami-4")
+		w.Do(command.Command{Action: command.Rollback, To: 1})
+		w.await(status.RolledBack, "")
+		w.expectEverywhere("ami-2")
+	})
+}
+
+func TestAReleaseWaitsForALookUpsAnswerAndFailsIfTheImageIsMissing(t *testing.T) {
+	inWorld(t, func(w world) {
+		const lookUp = "variables: {ami: {fn::invoke: {function: 'aws:ec2:getAmi', arguments: {owners: [self], filters: [{name: name, values: ['${image}']}]}, return: id}}}"
+		w.Drop(dev, strings.Replace(member{Config: "image: {default: shop-101}", Top: lookUp}.text(dev), `imageId: "${image}"`, `imageId: "${ami}"`, 1))
+		w.Drop(pipeline, "pipeline: {values: [image], stages: [{name: dev, specs: ['dev/*']}]}")
+		w.Wait(5 * time.Minute)
+		stop := w.Intercept(func(sandbox.Call) *enginetest.Answer { return &enginetest.Forbidden })
+		w.release("shop-missing-so-far")
+		w.Wait(20 * time.Minute)
+		w.Expect(pipeline, status.Waiting, dev)
+		stop()
+		w.await(status.RolledBack, "cannot look up the image")
+		copied := w.Clouds.EC2("eu-west-1").AddImage(ec2.Image{Name: "shop-missing-so-far"})
+		w.Do(retry)
+		expect.Same(w.T, "the value", `"shop-missing-so-far"`, w.await(status.Ready, "").Releases[0].Values["image"])
+		expect.Same(w.T, "the image", copied, w.runs(dev))
+	})
+}
+
+func TestMembersMayUseLibrariesAndEachOthersOutputs(t *testing.T) {
+	inWorld(t, func(w world) {
+		w.Drop("dev/lib.yaml", "components: {Echo: {inputs: {text: {type: string}}, resources: {}, outputs: {text: '${text}'}}}")
+		w.Drop("dev/b.yaml", `packages: {lib: lib.yaml}
+config: {image: {default: a}}
+resources: {echo: {type: "lib:index:Echo", properties: {text: "${image}"}}}
+outputs: {image: "${echo.text}"}`)
+		w.Drop("dev/a.yaml", `config: {image: {default: a}}
+resources: {other: {type: "pulumi:pulumi:StackReference", properties: {name: dev/b.yaml}}}
+outputs: {images: "${image} ${other.outputs.image}"}`)
+		w.Drop(pipeline, "pipeline: {values: [image], stages: [{name: dev, specs: ['dev/*'], soak: 5m}]}")
+		w.Wait(time.Minute)
+		w.deliver("b")
+		expect.Same[any](w.T, "the output", "b b", w.Status("dev/a.yaml").Outputs["images"])
+		expect.Same(w.T, "members", 2, len(w.Status(pipeline).Stages[0].Members))
+		w.Do(rollback)
+		w.await(status.RolledBack, "")
+		w.Wait(time.Minute)
+		expect.Same[any](w.T, "the output after a rollback", "a a", w.Status("dev/a.yaml").Outputs["images"])
 	})
 }
 

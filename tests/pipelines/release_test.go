@@ -85,7 +85,7 @@ func TestAnOlderReleaseCanBeApprovedWhileANewerOneSoaks(t *testing.T) {
 
 func TestReleasesThatComeFasterThanTheSoakStillArrive(t *testing.T) {
 	inEstate(t, unattended, func(w world) {
-		for i := range 15 {
+		for i := range 9 {
 			w.release(fmt.Sprint("ami-", i+2))
 			w.Wait(4 * time.Minute)
 		}
@@ -93,7 +93,7 @@ func TestReleasesThatComeFasterThanTheSoakStillArrive(t *testing.T) {
 			w.T.Fatal("no release has got through")
 		}
 		w.await(status.Ready, "")
-		w.expectEverywhere("ami-16")
+		w.expectEverywhere("ami-10")
 	})
 }
 

@@ -140,6 +140,62 @@ func TestARollbackKeepsAnEditAndASizeAndPassesAFreeze(t *testing.T) {
 	})
 }
 
+func TestAReleaseAndItsRollbackSwitchBlueAndGreenFleetsAndKeepTheirSize(t *testing.T) {
+	inWorld(t, func(w world) {
+		w.Drop(dev, blueGreen)
+		w.Drop(pipeline, "pipeline: {values: [image], stages: [{name: dev, specs: ['dev/*'], soak: 10m}]}")
+		w.Wait(time.Hour)
+		expectFleet := func(build string) {
+			w.T.Helper()
+			var got []string
+			for _, g := range w.Clouds.AutoScaling().Groups() {
+				for _, instance := range g.Instances {
+					got = append(got, w.Clouds.CodeDeploy().Installed()[instance.ID].S3.Key)
+				}
+			}
+			expect.Same(w.T, "what all instances run", []string{build, build, build}, got)
+		}
+		w.release("102")
+		w.Wait(time.Minute)
+		w.Submit(command.Command{Action: command.Scale, Spec: dev, Resource: "fleet", Desired: new(3)})
+		w.await(status.Ready, "")
+		expectFleet("102")
+		w.Do(rollback)
+		w.await(status.RolledBack, "")
+		w.Wait(10 * time.Minute)
+		expectFleet("101")
+	})
+}
+
+const blueGreen = `config: {"aws:region": eu-west-1, image: {default: "101"}}
+resources:
+  template:
+    type: aws-native:ec2:LaunchTemplate
+    properties: {launchTemplateName: api, launchTemplateData: {imageId: ami-1, instanceType: t3.small}}
+  fleet:
+    type: aws-native:autoscaling:AutoScalingGroup
+    properties:
+      {autoScalingGroupName: api, vpcZoneIdentifier: [subnet-1], minSize: 2, maxSize: 9,
+       launchTemplate: {launchTemplateId: "${template.id}", version: "${template.latestVersionNumber}"}}
+  app: {type: "aws:codedeploy:Application", properties: {name: api}}
+  group:
+    type: aws:codedeploy:DeploymentGroup
+    properties:
+      appName: ${app.name}
+      deploymentGroupName: api
+      serviceRoleArn: arn:aws:iam::111122223333:role/codedeploy
+      autoscalingGroups: ["${fleet.id}"]
+      deploymentStyle: {deploymentType: BLUE_GREEN, deploymentOption: WITH_TRAFFIC_CONTROL}
+      loadBalancerInfo: {targetGroupInfos: [{name: api}]}
+      blueGreenDeploymentConfig:
+        deploymentReadyOption: {actionOnTimeout: CONTINUE_DEPLOYMENT}
+        greenFleetProvisioningOption: {action: COPY_AUTO_SCALING_GROUP}
+        terminateBlueInstancesOnDeploymentSuccess: {action: TERMINATE, terminationWaitTimeInMinutes: 1}
+  release:
+    type: specdrop:codedeploy:Deployment
+    properties: {appName: "${app.name}", deploymentGroupName: "${group.deploymentGroupName}", revision: {s3Location: {bucket: builds, key: "${image}", bundleType: zip}}}
+`
+
 func TestAMemberThatCannotBeRestoredIsNamedAndBlocksItsStage(t *testing.T) {
 	inEstate(t, unattended, func(w world) {
 		w.release("ami-2")

@@ -65,7 +65,7 @@ func membersProgress(stage *state.Stage, phase status.Phase, doing string) statu
 	held := list.Filter(moving, func(m *state.Member) bool { return !working(m) })
 	done := len(list.Filter(stage.Members, func(m *state.Member) bool { return !unfinished(m) }))
 	if len(held) == 0 || len(held) < len(moving) {
-		return progressOf(stage, phase, "%s: %d of %d members are done", doing, done, len(stage.Members))
+		return progressOf(stage, phase, "%s: %d of %d done", doing, done, len(stage.Members))
 	}
 	return waitFor(stage, held)
 }

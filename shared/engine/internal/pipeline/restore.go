@@ -22,7 +22,11 @@ type restore struct {
 // target is the last good release's values, or for a member that never had that one, those that it had before its first.
 func (r restore) target(enrolment *state.Enrolment) state.SetValues {
 	target := overlay(enrolment.Original)
-	if r.good != nil && r.good.Number >= enrolment.First {
+	// A member may have had a release before its first, under another name.
+	inherited := slices.ContainsFunc(r.Releases, func(release *state.Release) bool {
+		return release.Number < enrolment.First && release.End == state.Rejected && carries(target, release.Values)
+	})
+	if r.good != nil && (r.good.Number >= enrolment.First || inherited) {
 		target = overlay(target, r.good.Values)
 	}
 	for key := range target {

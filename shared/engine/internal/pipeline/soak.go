@@ -45,16 +45,22 @@ func (s soak) nextLook() time.Time {
 func (s soak) look(ctx context.Context) (failure string, err error) {
 	s.stage.LookedAt = time.Now()
 	failures, rolled := make([]string, len(s.stage.Members)), make([]bool, len(s.stage.Members))
+	movedTo := make([]string, len(s.stage.Members))
 	err = sideBySide(ctx, s.stage.Members, func(i int, m *state.Member) error {
 		if !s.watches(m) {
 			return nil
 		}
 		member, err := s.members.Store.Load(ctx, m.Spec)
-		if err == nil {
-			failures[i], rolled[i], err = s.lookAt(ctx, m, sight{member, s.name})
+		if err != nil {
+			return err
+		}
+		seen := sight{member, s.name}
+		if movedTo[i] = seen.movedTo(); movedTo[i] == "" {
+			failures[i], rolled[i], err = s.lookAt(ctx, m, seen)
 		}
 		return err
 	})
+	s.rename(s.stage.Members, movedTo)
 	for i, m := range s.stage.Members {
 		if failures[i] != "" {
 			return m.Spec + ": " + failures[i], err
@@ -91,7 +97,7 @@ func (s soak) lookAt(ctx context.Context, m *state.Member, member sight) (failur
 	case m.Step == state.MemberGone && !member.runs(values): // Its file is back, but it was deleted before it had the release.
 	case !carries(member.Head.Values, values):
 		return member.whyLost(), false, nil
-	case !member.runs(values) || member.Head.Next.Applying(): // An edit is on its way, under the member's own guards.
+	case !member.runs(values) || member.Head.Next.Applying() || member.Head.Move.From != "": // An edit or a move is on its way, under the member's own guards.
 		if s.stage.Step == state.Soaking {
 			m.Step = state.MemberMoving
 			member.mirror(m)

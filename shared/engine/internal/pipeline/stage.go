@@ -91,7 +91,7 @@ func (s *stages) visit(ctx context.Context, stage *state.Stage, members []*state
 	for _, m := range members {
 		s.enrolment(m.Spec)
 	}
-	moves := make([]move, len(members))
+	moves, movedTo := make([]move, len(members)), make([]string, len(members))
 	err = sideBySide(ctx, members, func(i int, m *state.Member) error {
 		if outside := s.members.reach(m.Spec); outside != nil { // The operator has changed the scopes since it was found.
 			m.Step = state.MemberMoving
@@ -99,14 +99,19 @@ func (s *stages) visit(ctx context.Context, stage *state.Stage, members []*state
 			return nil
 		}
 		member, err := load(ctx, s.members.Store, m)
-		if member == nil && err == nil {
+		switch seen := (sight{member, s.name}); {
+		case err != nil:
+		case member == nil:
 			m.Step = state.MemberMoving
 			show(m, status.Applying, "", "has been sent "+string(m.Order.Action), nil)
-		} else if err == nil {
-			moves[i], err = decide(m, sight{member, s.name})
+		case seen.movedTo() != "":
+			m.Step, movedTo[i] = state.MemberMoving, seen.movedTo()
+		default:
+			moves[i], err = decide(m, seen)
 		}
 		return err
 	})
+	s.rename(members, movedTo)
 	if i := slices.IndexFunc(moves, func(m move) bool { return m.failure != "" }); i >= 0 {
 		return members[i].Spec + ": " + moves[i].failure, err
 	}
