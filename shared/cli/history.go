@@ -77,6 +77,9 @@ func describeEvent(e status.Event) styled {
 	if e.Health != nil {
 		return slices.Concat(paint(unpainted, "%s: health of %s: ", e.Spec, e.Resource), healthText(*e.Health))
 	}
+	if e.Command == nil && e.Release != 0 {
+		return releaseLine(e)
+	}
 	if e.Command == nil && !e.Drift {
 		return statusLine(status.Status{Spec: e.Spec, Revision: e.Revision, Condition: status.Condition{Phase: e.Phase, Reason: e.Reason, Message: e.Message}})
 	}

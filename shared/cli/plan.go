@@ -107,6 +107,7 @@ func (sh *shipment) planFile(ctx context.Context, asJSON bool) error {
 }
 
 func printWaits(out *printer, indent string, preview engine.Preview) {
+	printWay(out, indent, preview.Stages)
 	for _, wait := range preview.Waits {
 		out.printf("%sIt would wait: %s.", indent, wait)
 	}

@@ -27,7 +27,7 @@ func (s *site) statusesOfSameText(ctx context.Context, p parcel) map[string]*sta
 	found := map[string]*status.Status{}
 	for _, name := range p.specs() {
 		if current, err := s.status(ctx, name); err == nil && current.Source.SHA256 == platform.Address(p[layout.SpecKey(name)]) {
-			found[name] = &current
+			found[name] = new(current.AboutFile())
 		}
 	}
 	return found
@@ -113,7 +113,7 @@ func (s *site) findUpload(ctx context.Context, pushed *pushedSpec) (bool, error)
 	if err != nil && !errors.Is(err, platform.ErrNotFound) {
 		return false, err
 	}
-	if current.Source.VersionID == pushed.Source.VersionID {
+	if current = current.AboutFile(); current.Source.VersionID == pushed.Source.VersionID {
 		pushed.Revision, pushed.Condition = current.Revision, &current.Condition
 		return true, nil
 	}

@@ -23,6 +23,8 @@ type Preview struct {
 	NeedsApproval bool `json:"needsApproval"`
 	// Waits says what else would hold it. The changes leave out what depends on another spec's object.
 	Waits []string `json:"waits,omitempty"`
+	// Stages are those that a release would go through, if the file is a pipeline.
+	Stages []status.Stage `json:"stages,omitempty"`
 }
 
 // Preview plans input's text, values and files as if they were the named spec, with what that spec
@@ -105,7 +107,11 @@ func (e *Engine) previewOf(ctx context.Context, of subject, input *spec.Input) (
 	if err != nil {
 		return Preview{}, err
 	}
-	return v.preview(ctx, s, source.Fallbacks(stored.Head.ValueFiles, s, input.Set))
+	preview, err := v.preview(ctx, s, source.Fallbacks(stored.Head.ValueFiles, s, input.Set))
+	if err == nil && s.Pipeline != nil {
+		err = e.addWay(ctx, v, s.Pipeline, &preview)
+	}
+	return preview, err
 }
 
 func (v view) preview(ctx context.Context, s *spec.Spec, fallbacks []string) (Preview, error) {

@@ -20,6 +20,8 @@ type Revision struct {
 	// ValueFiles names the values file that gave each config key. Fallbacks are the keys whose file has since become empty or gone.
 	ValueFiles map[string]string `json:"valueFiles,omitempty"`
 	Fallbacks  []string          `json:"fallbacks,omitempty"`
+	// MovedTo is set on the last revision of a name whose spec has moved to another.
+	MovedTo string `json:"movedTo,omitempty"`
 	// Retried is set by `retry`, which lets the revision bring back what was rolled back.
 	Retried bool `json:"retried,omitempty"`
 	// AutoRestored is set on a revision that a failure put back in force, until someone has sent `rollback` too.

@@ -15,7 +15,8 @@ func resources() *node {
 // specOrLibrary wants resources of a file, unless it has components and only what else a library may have.
 func specOrLibrary() *node {
 	library := &node{Required: []string{"components"}, PropertyNames: &node{Enum: spec.LibraryKeys()}}
-	return &node{If: &node{Not: library}, Then: &node{Required: []string{"resources"}}}
+	pipeline := &node{Required: []string{"pipeline"}}
+	return &node{If: &node{Not: &node{AnyOf: []*node{library, pipeline}}}, Then: &node{Required: []string{"resources"}}}
 }
 
 func byIdentifier(entry *node) *node {

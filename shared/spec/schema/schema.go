@@ -31,6 +31,7 @@ func Spec(catalog *resource.Catalog) ([]byte, error) {
 		"triggers":    triggers().described("Commands to run on an alarm or a message, by name."),
 	})
 	root.AllOf = append(root.AllOf, specOrLibrary())
+	addPipeline(root)
 	root.Definitions = map[string]*node{resourceName: resourceEntry(declarations)}
 	for _, d := range declarations {
 		root.Definitions[d.Type] = properties(d)
