@@ -2,6 +2,7 @@ package spec_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,4 +100,60 @@ func TestALibraryIsCheckedWithoutAUser(t *testing.T) {
 			t.Errorf("%s gave %v, want %q", slip.wrong, err, slip.want)
 		}
 	}
+}
+
+// Each value of a library and its user is replaced in turn by each of some that fit almost nowhere.
+func TestOddValuesGiveAnErrorOrASpecThatCanBeStored(t *testing.T) {
+	const text = usingPlatform + `config:
+  hidden: {secret: true, default: x}
+resources:
+  off: {type: "toy:deploy:App", enabled: false}
+  net: {type: "pulumi:pulumi:StackReference", properties: {name: network.yaml}}
+  many:
+    type: platform:Service
+    forEach: [a]
+    enabled: true
+    name: n
+    properties:
+      image: x
+      zones: [z]
+    options:
+      dependsOn: []
+      protect: true
+variables:
+  chosen:
+    fn::select: [0, [a]]
+schedules:
+  s:
+    every: 1h
+    action: scale
+    resource: many-a-fleet
+    by: 1
+outputs:
+  o: 1
+`
+	odd := []string{"~", "[[]]", "{a: ~}", "'${off}'", "'${off.id}'", "['${off}', '${net}']", "'${net.outputs}'", "'${hidden}'", "'${each}'", "'${app}'", "'${watcher.arn}'",
+		"'${many}'", "{fn::select: [a, '${off}']}", "{fn::toJSON: ['${off}']}", "{fn::secret: {a: b}}"}
+	try := func(u user) {
+		u.others = map[string]spec.Referred{"network.yaml": {Outputs: map[string]any{"a": "b"}}}
+		if s, err := spec.Read(u.input()); err == nil {
+			stored := marshal(t, s)
+			expect.Same(t, "it has something unknown: "+stored, false, strings.Contains(stored, "unknown"))
+		}
+	}
+	eachWith := func(text string, visit func(string)) {
+		lines := strings.Split(text, "\n")
+		for i, line := range lines {
+			if key, _, found := strings.Cut(line, ": "); found {
+				for _, value := range odd {
+					visit(strings.Join(slices.Concat(lines[:i], []string{key + ": " + value}, lines[i+1:]), "\n"))
+				}
+			}
+		}
+	}
+	eachWith(text, func(text string) { try(using(text)) })
+	eachWith(spectest.Library, func(library string) {
+		_ = spec.CheckLibrary(spec.Source{Text: []byte(library)}, catalog) // It must only come to an end.
+		try(user{upload: upload{text: text}, libraries: map[string]string{platformName: library}})
+	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine"
+	"github.com/specdrop/specdrop/shared/intake/wake"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/status"
@@ -132,6 +133,8 @@ func TestAPlanThatDeletesASpecOrAnOutputNamesItsUsers(t *testing.T) {
 	})
 }
 
+func headOf(spec string) platform.Key { return platform.Key{Partition: "spec#" + spec, Sort: "head"} }
+
 // headlessStore fails to give the head of one spec to any other.
 type headlessStore struct {
 	platform.Store
@@ -139,7 +142,7 @@ type headlessStore struct {
 }
 
 func (s *headlessStore) Get(ctx context.Context, key platform.Key) ([]byte, error) {
-	if key == (platform.Key{Partition: "spec#" + s.spec, Sort: "head"}) {
+	if key == headOf(s.spec) {
 		return nil, errors.New("the table is unavailable")
 	}
 	return s.Store.Get(ctx, key)
@@ -163,5 +166,60 @@ func TestOutputsThatCannotBeReadHoldUpOnlyTheUpload(t *testing.T) {
 		w.Settle()
 		expect.Same(w.T, "images", []string{"ami-2"}, images(w.group()))
 		expect.Same(w.T, "instances", 4, len(w.group().Instances))
+	})
+}
+
+// racingStore calls back once, just after it has given the head of imagesSpec to another spec.
+type racingStore struct {
+	platform.Store
+	after func()
+}
+
+func (s *racingStore) Get(ctx context.Context, key platform.Key) ([]byte, error) {
+	data, err := s.Store.Get(ctx, key)
+	if after := s.after; after != nil && key == headOf(imagesSpec) {
+		s.after = nil
+		after()
+	}
+	return data, err
+}
+
+func TestOutputsThatComeBeforeTheirReaderListensAreNotMissed(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Services.Store = &racingStore{w.Services.Store, func() {
+			w.PutSilently(layout.SpecKey(imagesSpec), publishing("image: ami-1"))
+			expect.NoError(w.T, w.Engine.Advance(w.T.Context(), wake.Up{Spec: imagesSpec}))
+		}}
+		w.Restart()
+		w.Apply(takesImage)
+		expect.Same(w.T, "the first phase", "0 waiting", w.Phases(web)[0])
+	})
+}
+
+// droppingQueue refuses as many wake-ups for web as are left.
+type droppingQueue struct {
+	platform.Queue
+	left int
+}
+
+func (q *droppingQueue) Send(ctx context.Context, body string, delay time.Duration) error {
+	if up, _ := wake.Parse(body); up.Spec == web && q.left > 0 {
+		q.left--
+		return errors.New("the queue is unavailable")
+	}
+	return q.Queue.Send(ctx, body, delay)
+}
+
+func TestAReaderIsWokenEvenIfTheWorkerStopsAfterSavingTheOutputs(t *testing.T) {
+	inWorld(t, func(w *world) {
+		queue := &droppingQueue{Queue: w.Services.Queue}
+		w.Services.Queue, w.Redeliver = queue, func(error) bool { return true }
+		w.Restart()
+		w.Drop(imagesSpec, publishing("image: ami-1"))
+		w.Apply(takesImage)
+		queue.left = 1
+		w.DropAndSettle(imagesSpec, publishing("image: ami-2"))
+		expect.Same(w.T, "refusals left", 0, queue.left)
+		expect.Same(w.T, "images", []string{"ami-2"}, images(w.group()))
 	})
 }
