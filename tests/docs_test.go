@@ -66,6 +66,7 @@ func TestEveryCompleteSpecInTheDocsValidates(t *testing.T) {
 					Spec:     spec.Source{Name: name, Text: []byte(text)},
 					Values:   []spec.Source{{Name: "tests/testdata/docs_values.yaml", Text: docsValues}},
 					ReadFile: filesNamedIn(text), Catalog: catalog,
+					Name: "prod/api.yaml", ReadLibrary: librariesShownIn(string(page)),
 				})
 				if err != nil {
 					t.Errorf("a spec in %s is not valid:\n%v", name, err)
@@ -75,6 +76,18 @@ func TestEveryCompleteSpecInTheDocsValidates(t *testing.T) {
 	}
 	if checked == 0 {
 		t.Error("found no spec in the docs")
+	}
+}
+
+// librariesShownIn finds a library by the comment that starts its block, such as "# specs/lib/platform.yaml".
+func librariesShownIn(page string) func(string) ([]byte, error) {
+	return func(name string) ([]byte, error) {
+		for _, block := range yamlBlock.FindAllStringSubmatch(page, -1) {
+			if strings.HasPrefix(block[2], "# specs/"+name+"\n") {
+				return []byte(block[2]), nil
+			}
+		}
+		return nil, fs.ErrNotExist
 	}
 }
 

@@ -46,12 +46,17 @@ func kindOfParsed(root *value, saved []byte) FileKind {
 		root = newMap(fields, root.at)
 	}
 	switch {
-	case root.get(pipelineKey) != nil:
+	case isPipeline(root):
 		return PipelineFile
 	case isLibrary(root):
 		return LibraryFile
 	}
 	return SpecFile
+}
+
+func isPipeline(root *value) bool {
+	_, found := root.field(pipelineKey)
+	return found
 }
 
 func isLibrary(root *value) bool {

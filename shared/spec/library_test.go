@@ -25,6 +25,8 @@ func TestAFilesKindGoesByItsTopLevelKeys(t *testing.T) {
 	} {
 		equal(t, spec.KindOf([]byte(text)), want)
 	}
+	equal(t, spec.KindOf([]byte("pipeline:")), spec.PipelineFile)
+	using("pipeline:").refused(t, "the pipeline is empty")
 }
 
 func TestConfigChoosesALibraryAndOneLibraryMayUseAnother(t *testing.T) {

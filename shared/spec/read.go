@@ -204,7 +204,11 @@ func (r *reader) spec(root *value) *Spec {
 		r.fail(root.at, "the file is empty, and a spec needs resources: %s", hint)
 		return nil
 	}
-	if root.get(pipelineKey) != nil {
+	if isPipeline(root) {
+		if root.get(pipelineKey) == nil {
+			r.fail(root.placeOf(pipelineKey), "the pipeline is empty: it needs values and stages")
+			return nil
+		}
 		return readPipeline(r, root)
 	}
 	if isLibrary(root) {
