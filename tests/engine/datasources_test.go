@@ -60,6 +60,8 @@ func TestADataSourceCarriesOverUntilSyncOrNewArguments(t *testing.T) {
 
 		w.Send(rollingBack, status.Done, "")
 		w.Do(syncing)
+		w.DropAndSettle(web, searching(edits{"description": "y"}))
+		expect.Same(w.T, "reason", status.Rejected, w.Expect(web, status.Waiting, "").Reason)
 		expect.Same(w.T, "images, since a rolled-back one does not return", first, images(w.group()))
 
 		w.Do(settingBuild("api"))
@@ -135,5 +137,37 @@ func TestADataSourceStaysInItsScope(t *testing.T) {
 		w.Scopes[0].Regions = []string{"us-east-1"}
 		w.Sweep()
 		w.Expect(web, status.Invalid, `does not allow the region "eu-west-1"`)
+	})
+}
+
+func TestALibrarysLookUpIsMadeInItsUsersRegionAndScope(t *testing.T) {
+	t.Parallel()
+	const library = `components:
+  Network:
+    variables: {vpc: {fn::invoke: {function: "aws:ec2:getVpc", arguments: {default: true}}}}
+    resources: {app: {type: "aws:codedeploy:Application", properties: {tags: {vpc: "${vpc.id}"}}}}
+    outputs: {id: "${vpc.id}"}
+`
+	user := func(region string) string {
+		return "packages: {lib: lib.yaml}\nconfig: {aws:region: " + region + "}\nresources: {net: {type: 'lib:index:Network'}}\noutputs: {vpc: '${net.id}'}\n"
+	}
+	inScopes(t, func(w *world) {
+		w.Drop("shop/lib.yaml", library)
+		w.Settle()
+		expect.Same(w.T, "VPC", ec2.DefaultVPCID("eu-north-1"), w.Apply(user("eu-north-1")).Outputs.Text("vpc"))
+		w.Drop("shop/lib.yaml", strings.Replace(library, "default: true", "default: true, region: us-west-2", 1))
+		w.Settle()
+		w.Expect(web, status.Invalid, `does not allow the region "us-west-2"`)
+		expect.Same(w.T, "calls", 0, len(w.Clouds.Calls()))
+	})
+}
+
+func TestForEachTakesALookedUpList(t *testing.T) {
+	inWorld(t, func(w *world) {
+		s := w.Apply(`config: {aws:region: eu-west-1}
+variables: {zones: {fn::invoke: {function: "aws:getAvailabilityZones", return: names}}}
+resources: {app: {type: "aws:codedeploy:Application", forEach: "${zones}", properties: {name: "in-${each.value}"}}}
+`)
+		expect.Same(w.T, "the last zone's", "in-eu-west-1c", s.Resources["app-eu-west-1c"].ID)
 	})
 }

@@ -317,3 +317,24 @@ func TestNoFailedReadMakesASpecSmallerInSilence(t *testing.T) {
 		}
 	})
 }
+
+func TestABlueGreenServiceIsImportedAsItsCopyAndGoesOn(t *testing.T) {
+	release := func(app, group, build string) string {
+		return "  release:\n    type: specdrop:codedeploy:Deployment\n    properties: {appName: '${" + app + ".name}', deploymentGroupName: '${" + group +
+			".deploymentGroupName}', revision: {s3Location: {bucket: builds, key: " + build + ".zip, bundleType: zip}}}\n"
+	}
+	copying := strings.Replace(shop, `autoscalingGroups: ["${web.id}"]`, `autoscalingGroups: ["${web.id}"], deploymentStyle: {deploymentType: BLUE_GREEN},
+      blueGreenDeploymentConfig: {deploymentReadyOption: {actionOnTimeout: CONTINUE_DEPLOYMENT}, greenFleetProvisioningOption: {action: COPY_AUTO_SCALING_GROUP},
+        terminateBlueInstancesOnDeploymentSuccess: {action: TERMINATE}}`, 1)
+	inEstate(t, copying+release("app", "prod", "v1"), func(e estate) {
+		draft := e.related("aws:codedeploy:Application", "shop", inIreland)
+		e.holds(draft, "import: CodeDeploy_prod_")
+		e.adopts("new.yaml", draft, shopKeys...)
+
+		e.DropAndSettle("new.yaml", string(draft.YAML)+release("application", "deploymentGroup", "v2"))
+		e.Expect("new.yaml", status.Ready, "")
+		e.Do(command.Command{Action: command.Scale, Spec: "new.yaml", Resource: "autoScalingGroup", Desired: new(3)})
+		groups, deployments := e.Clouds.AutoScaling().Groups(), e.Clouds.CodeDeploy().Deployments()
+		equal(e.T, []any{len(groups), groups[0].Name, groups[0].Desired()}, []any{1, deployments[len(deployments)-1].Copy, 3})
+	})
+}
