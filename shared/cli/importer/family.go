@@ -12,7 +12,7 @@ import (
 //  1. The core is what was asked for, with the fleets and parts that are joined to it in either direction.
 //  2. What the core only uses, such as a launch template, is added unless something outside uses it too. So
 //     a shared object neither draws the whole account in, nor is claimed by the spec of each of its users.
-//  3. The alarms that watch or call any of those are added.
+//  3. The alarms that watch or call any of those are added, unless they serve another fleet too.
 type family struct {
 	*survey
 	members []*object
@@ -46,9 +46,9 @@ func (f *family) addCore(ctx context.Context, o *object, withUsers bool) {
 	if o = f.add(ctx, o); o == nil {
 		return
 	}
-	joined := slices.DeleteFunc(f.usedBy(ctx, o), func(used *object) bool { return !used.isFleet() && !used.isPart() })
+	joined := slices.DeleteFunc(f.usedBy(ctx, o), func(used *object) bool { return !used.isCore() })
 	joined = append(joined, f.partsOf(ctx, o)...)
-	if withUsers || o.isFleet() || o.isPart() {
+	if withUsers || o.isCore() {
 		joined = append(joined, f.usersOf(ctx, o)...)
 	}
 	for _, other := range joined {
@@ -61,11 +61,7 @@ func (f *family) complete(ctx context.Context) (Selection, error) {
 	for known := -1; known < len(f.members); { // A new member may be the last outside user of another.
 		known, shared = len(f.members), f.addUsed(ctx)
 	}
-	for _, member := range slices.Clone(f.members) {
-		for _, alarm := range f.alarmsOn(ctx, member) {
-			f.add(ctx, alarm)
-		}
-	}
+	shared = append(shared, f.addAlarms(ctx)...)
 	if err := ctx.Err(); err != nil {
 		return Selection{}, fmt.Errorf("searching for related objects: %w", err)
 	}
@@ -84,6 +80,21 @@ func (f *family) addUsed(ctx context.Context) (shared []string) {
 				f.add(ctx, used)
 			} else {
 				addOnce(&shared, fmt.Sprintf("Left out the %s, as %s", used, sharedWith(others)))
+			}
+		}
+	}
+	return shared
+}
+
+// addAlarms gives a note for each alarm that it leaves out.
+func (f *family) addAlarms(ctx context.Context) (shared []string) {
+	for _, member := range slices.Clone(f.members) {
+		for _, alarm := range f.alarmsOn(ctx, member) {
+			others := slices.DeleteFunc(f.usedBy(ctx, alarm), func(o *object) bool { return f.seen[o.identity()] || !o.isCore() })
+			if len(others) == 0 {
+				f.add(ctx, alarm)
+			} else if !f.seen[alarm.identity()] {
+				addOnce(&shared, fmt.Sprintf("Left out the %s, as %s", alarm, sharedWith(others)))
 			}
 		}
 	}

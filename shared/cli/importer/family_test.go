@@ -1,6 +1,7 @@
 package importer_test
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -227,9 +228,10 @@ func TestAServiceIsFoundFromAnyOfItsObjects(t *testing.T) {
 }
 
 func TestWhatServicesShareIsLeftToNeither(t *testing.T) {
-	inEstate(t, shop+staging, func(e estate) {
+	inEstate(t, shop+staging+alarm("both", "AutoScalingGroupName", "spare", `alarmActions: ["${out.arn}"],`), func(e estate) {
 		first, second := e.related(groupType, "web", inIreland), e.related(groupType, "spare", inIreland)
 		e.holds(first, `Left out the LaunchTemplate "web", as the AutoScalingGroup "spare" uses it too.`, `Left out the Application "shop", as the DeploymentGroup "staging"`)
+		e.holds(second, `Left out the Alarm "both", as the ScalingPolicy "scale-out" uses it too.`)
 		e.adopts("first.yaml", first, slices.DeleteFunc(slices.Clone(shopKeys), func(key string) bool { return key == "application" || key == "launchTemplate" })...)
 		e.adopts("second.yaml", second, "autoScalingGroup", "deploymentGroup")
 	})
@@ -336,5 +338,52 @@ func TestABlueGreenServiceIsImportedAsItsCopyAndGoesOn(t *testing.T) {
 		e.Do(command.Command{Action: command.Scale, Spec: "new.yaml", Resource: "autoScalingGroup", Desired: new(3)})
 		groups, deployments := e.Clouds.AutoScaling().Groups(), e.Clouds.CodeDeploy().Deployments()
 		equal(e.T, []any{len(groups), groups[0].Name, groups[0].Desired()}, []any{1, deployments[len(deployments)-1].Copy, 3})
+	})
+}
+
+// watched is the shop behind a target group, with alarms, of which the last two are another service's.
+var watched = strings.NewReplacer(
+	"      maxSize: 4\n", "      maxSize: 4\n      targetGroupArns: ['${targets.targetGroupArn}']\n",
+	"deploymentConfigName: careful, autoscalingGroups", `loadBalancerInfo: {targetGroupInfos: [{name: "${targets.name}"}]},
+      alarmConfiguration: {enabled: true, alarms: ["${orders.alarmName}"]}, deploymentConfigName: careful, autoscalingGroups`,
+).Replace(shop) + `  targets:
+    type: aws-native:elasticloadbalancingv2:TargetGroup
+    properties: {name: web, protocol: HTTP, port: 80, vpcId: vpc-1, healthCheckPath: /up, tags: [{key: tier, value: front}]}
+` + alarm("busy", "AutoScalingGroupName", "${web.id}", "") + alarm("backlog", "QueueName", "web", `alarmActions: ["${out.arn}"], tags: [{key: pages, value: shop}],`) +
+	alarm("errors", "TargetGroup", "${targets.targetGroupFullName}", "") + alarm("orders", "Shop", "eu", "") +
+	alarm("namesake", "Service", "web", "") + alarm("stranger", "AutoScalingGroupName", "other", "")
+
+func alarm(name, dimension, value, more string) string {
+	return fmt.Sprintf(`  %[1]s:
+    type: aws-native:cloudwatch:Alarm
+    properties: {%[4]s alarmName: %[1]s, namespace: Shop, metricName: Load, dimensions: [{name: %[2]s, value: %[3]q}],
+      statistic: Sum, period: 60, evaluationPeriods: 1, comparisonOperator: GreaterThanThreshold, threshold: 5}
+`, name, dimension, value, more)
+}
+
+func TestAlarmsAndTargetGroupsComeWithTheirService(t *testing.T) {
+	keys := append([]string{"targetGroup", "busyAlarm", "backlogAlarm", "errorsAlarm", "ordersAlarm"}, shopKeys...)
+	inEstate(t, watched, func(e estate) {
+		e.plans(e.related("aws-native:elasticloadbalancingv2:TargetGroup", e.made["targets"].ID, inIreland), keys...)
+		e.plans(e.related("aws-native:cloudwatch:Alarm", "orders", inIreland), keys...)
+		e.plans(e.tagged(resource.Tags{"pages": "shop"}, inIreland), keys...)
+		e.plans(e.tagged(resource.Tags{"tier": "front"}, inIreland), "targetGroup", "alarm")
+
+		draft := e.related(groupType, "web", inIreland)
+		e.holds(draft, "targetGroupArns: - ${targetGroup.targetGroupArn}", "name: ${targetGroup.name}", "value: ${targetGroup.targetGroupFullName}",
+			"alarmActions: - ${scaleOutScalingPolicy.arn}", "value: ${autoScalingGroup.id}", "alarms: - ${ordersAlarm.alarmName}",
+			"name: QueueName value: web", "Left out trafficSources: it follows from targetGroupArns")
+		e.adopts("new.yaml", draft, keys...)
+	})
+}
+
+func TestASpotFleetBringsItsTargetGroup(t *testing.T) {
+	text := watched + strings.Replace(otherClouds, "maxSize: 2,", `maxSize: 2, targetGroupArns: ["${own.targetGroupArn}", "${targets.targetGroupArn}"],`, 1) +
+		"  own: {type: 'aws-native:elasticloadbalancingv2:TargetGroup', properties: {name: own, protocol: TCP, port: 9000, vpcId: vpc-1}}\n"
+	inEstate(t, text, func(e estate) {
+		e.holds(e.related(groupType, "web", inIreland), `Left out the TargetGroup "web", as the Elastigroup "workers" uses it too.`)
+		draft := e.related("spotinst:aws:Elastigroup", e.made["workers"].ID, inIreland)
+		e.holds(draft, "- ${targetGroup.targetGroupArn}", "- "+e.made["targets"].ID)
+		e.adopts("new.yaml", draft, "elastigroup", "targetGroup")
 	})
 }

@@ -44,7 +44,8 @@ func (o *object) isFleet() bool {
 	return fleet
 }
 
-func (o *object) isPart() bool { return o.where.Parent != "" }
+// isCore is true of a fleet, and of a part of another object. Whatever names one of those belongs with it.
+func (o *object) isCore() bool { return o.isFleet() || o.where.Parent != "" }
 
 func (o *object) names(other *object) bool {
 	return o.identity() != other.identity() && slices.ContainsFunc(o.mentions, func(m mention) bool { return other.attributeFor(m) != "" })

@@ -88,14 +88,7 @@ func idsOf(objects []resource.Live) (ids []string) {
 }
 
 func (groups) ImportGuide() resource.ImportGuide {
-	const targetGroupType = "aws-native:elasticloadbalancingv2:TargetGroup"
-	return resource.ImportGuide{
-		Links: []resource.Link{
-			{Path: targetGroups, Type: targetGroupType, ByID: true},
-			{Path: trafficSources + ".identifier", Type: targetGroupType, ByID: true, Beside: map[string]string{"type": "elbv2"}},
-		},
-		Repeats: repeatsInGroup,
-	}
+	return resource.ImportGuide{Repeats: repeatsInGroup}
 }
 
 // repeatsInGroup names what would otherwise have to be edited twice, or would contradict an edit.

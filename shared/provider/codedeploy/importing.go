@@ -76,10 +76,5 @@ func (configs) ImportGuide() resource.ImportGuide {
 }
 
 func (groups) ImportGuide() resource.ImportGuide {
-	const targetGroupType, alarmType = "aws-native:elasticloadbalancingv2:TargetGroup", "aws-native:cloudwatch:Alarm"
-	return resource.ImportGuide{Links: []resource.Link{
-		{Path: "targetGroupInfos.name", Type: targetGroupType},
-		{Path: "targetGroups.name", Type: targetGroupType},
-		{Path: "alarmConfiguration.alarms", Type: alarmType},
-	}}
+	return resource.ImportGuide{Links: []resource.Link{{Path: "alarmConfiguration.alarms", Type: "aws-native:cloudwatch:Alarm"}}}
 }

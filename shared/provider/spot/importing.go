@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/url"
 
+	"github.com/specdrop/specdrop/shared/provider/awsapi"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -35,11 +36,10 @@ func (c *collection) Find(ctx context.Context, place resource.Place, tags resour
 }
 
 func (*collection) ImportGuide() resource.ImportGuide {
-	const targetGroupType = "aws-native:elasticloadbalancingv2:TargetGroup"
 	return resource.ImportGuide{
 		Links: []resource.Link{
-			{Path: "targetGroupArns", Type: targetGroupType, ByID: true},
-			{Path: "loadBalancers.arn", Type: targetGroupType, ByID: true},
+			{Path: "targetGroupArns", Type: awsapi.TargetGroupType, ByID: true},
+			{Path: "loadBalancers.arn", Type: awsapi.TargetGroupType, ByID: true},
 		},
 		Files: []resource.File{{Path: "userData", Name: "user-data"}, {Path: "shutdownScript", Name: "shutdown"}},
 	}
