@@ -387,3 +387,10 @@ func TestASpotFleetBringsItsTargetGroup(t *testing.T) {
 		e.adopts("new.yaml", draft, "elastigroup", "targetGroup")
 	})
 }
+
+func TestAListWithoutItsMemberIsNotAnEmptyOne(t *testing.T) {
+	inEstate(t, shop, func(e estate) {
+		e.AnswerNext("ListApplications", 1, enginetest.Answer{Status: 200, Body: `{"message": "ok"}`})
+		e.holds(e.related(groupType, "web", inIreland), "To fix: the spec may lack objects, as a search failed for aws:codedeploy:Application")
+	})
+}

@@ -65,6 +65,7 @@ var alwaysSent = map[string][]string{
 	"GetDeployment":             {"deploymentInfo"},
 	"GetDeploymentConfig":       {"deploymentConfigInfo"},
 	"GetDeploymentGroup":        {"deploymentGroupInfo"},
+	"ListApplications":          {"applications"},
 	"ListDeploymentGroups":      {"deploymentGroups"},
 	"ListDeployments":           {"deployments"},
 	"ListDeploymentTargets":     {"targetIds"},
