@@ -1,0 +1,64 @@
+package estate
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/specdrop/specdrop/shared/status"
+)
+
+// Running says in one line what a spec's resources run, with an arrow to what a roll is bringing.
+// For a pipeline, it gives the values of the newest release.
+func Running(s status.Status) string {
+	var parts []string
+	if release := s.Release(s.Revision); release != nil && s.File != nil {
+		for _, key := range slices.Sorted(maps.Keys(release.Values)) {
+			parts = append(parts, key+"="+release.Values[key])
+		}
+	}
+	var ofFleets []string // A release says more than the image under it, so it comes first.
+	for _, key := range slices.Sorted(maps.Keys(s.Resources)) {
+		r := s.Resources[key]
+		text := r.Running
+		if r.RollingTo != "" {
+			text = strings.TrimSpace(text + " → " + r.RollingTo)
+		}
+		switch {
+		case text == "" || slices.Contains(parts, text) || slices.Contains(ofFleets, text):
+		case r.Health != nil:
+			ofFleets = append(ofFleets, text)
+		default:
+			parts = append(parts, text)
+		}
+	}
+	return strings.Join(append(parts, ofFleets...), ", ")
+}
+
+// Health adds up a spec's fleets, and has the worst of their states. It is nil for a spec that has none.
+func Health(s status.Status) *status.Health {
+	var total *status.Health
+	for _, r := range s.Resources {
+		if r.Health == nil {
+			continue
+		}
+		if total == nil {
+			total = &status.Health{State: status.Healthy}
+		}
+		total.Healthy, total.Desired = total.Healthy+r.Health.Healthy, total.Desired+r.Health.Desired
+		if r.Health.State != status.Healthy && total.State != status.Degraded {
+			total.State = r.Health.State
+		}
+	}
+	return total
+}
+
+// Drifted counts the resources that differ from the spec.
+func Drifted(s status.Status) (n int) {
+	for _, r := range s.Resources {
+		if len(r.Drift) > 0 {
+			n++
+		}
+	}
+	return n
+}
