@@ -85,6 +85,8 @@ type Status struct {
 	Paused *Pause `json:"paused,omitempty"`
 	// Set names the config keys whose values come from `set` commands.
 	Set []string `json:"set,omitempty"`
+	// Values are the config values of the newest valid upload.
+	Values map[string]Value `json:"values,omitempty"`
 	// Schedules are those of the revision in force. Their runs up to ScheduledTo have been dealt with.
 	Schedules   map[string]Schedule `json:"schedules,omitempty"`
 	ScheduledTo time.Time           `json:"scheduledTo,omitzero"`
@@ -131,6 +133,9 @@ type Resource struct {
 	ID   string `json:"id"`
 	Name string `json:"name,omitempty"`
 	Condition
+	// Running is the image, template version or release that the last finished roll brought, and RollingTo the one that a roll is bringing.
+	Running   string `json:"running,omitempty"`
+	RollingTo string `json:"rollingTo,omitempty"`
 	// Drift names what differed from the last applied values at the last look, and has not been repaired.
 	// Old is the cloud's value, and New the spec's.
 	Drift []PropertyChange `json:"drift"`
