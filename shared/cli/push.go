@@ -95,6 +95,9 @@ func (sh *shipment) push(ctx context.Context, o pushOptions) error {
 		pushed.before = before[pushed.Spec]
 	}
 	teller.printPushed(report)
+	if o.wait && len(report.Specs) == 0 && len(report.Affected) > 0 {
+		sh.app.err.printf("warning: --wait follows only the specs in a push, and this one has none: push their folder to wait for them")
+	}
 	if o.wait {
 		err = within(ctx, o.timeout, "not every spec is at rest; the upload stands", func(ctx context.Context) error {
 			err := teller.followPushed(ctx, s, report.Specs)

@@ -14,8 +14,8 @@ import (
 // recentEvents is how far back the history is searched for an upload.
 const recentEvents = 100
 
-// referenceGrace is how long a spec may take to hear that another has the outputs which it waits for.
-const referenceGrace = 20 * time.Second
+// wakeGrace is how long a spec may take to hear that another has the outputs or the object that it waits for.
+const wakeGrace = 20 * time.Second
 
 func overtaken() *status.Condition {
 	return &status.Condition{Phase: status.Superseded, Message: "a newer upload took its place"}
@@ -33,7 +33,7 @@ func (s *site) statusesOfSameText(ctx context.Context, p parcel) map[string]*sta
 	return found
 }
 
-// followPushed notes in each spec where its own upload came to rest. One that waits for a stack reference
+// followPushed notes in each spec where its own upload came to rest. One that waits for another spec
 // goes after the others, as one of those may bring what it waits for.
 func (a *app) followPushed(ctx context.Context, s *site, specs []*pushedSpec) error {
 	for _, pushed := range specs {
@@ -44,35 +44,36 @@ func (a *app) followPushed(ctx context.Context, s *site, specs []*pushedSpec) er
 			return err
 		}
 	}
-	for len(specs) > 0 {
-		free := slices.DeleteFunc(slices.Clone(specs), (*pushedSpec).awaitsReference)
+	for len(specs) > 1 {
+		free := slices.DeleteFunc(slices.Clone(specs), (*pushedSpec).awaitsAnother)
 		if len(free) == 0 {
-			return followUploads(ctx, a, s, specs)
+			break
 		}
 		if err := followUploads(ctx, a, s, free); err != nil {
 			return err
 		}
-		specs = slices.DeleteFunc(slices.Clone(specs), func(p *pushedSpec) bool { return slices.Contains(free, p) })
-		if err := awaitReferences(ctx, a, s, specs); err != nil {
+		// One may have begun to wait while it was followed.
+		specs = slices.DeleteFunc(slices.Clone(specs), func(p *pushedSpec) bool { return !p.awaitsAnother() })
+		if err := awaitRelease(ctx, a, s, specs); err != nil {
 			return err
 		}
 	}
-	return nil
+	return followUploads(ctx, a, s, specs)
 }
 
-func (p *pushedSpec) awaitsReference() bool {
-	return p.Revision == 0 && p.Reason == status.ForReference
+func (p *pushedSpec) awaitsAnother() bool {
+	return p.Reason == status.ForReference || p.Reason == status.ForOwner
 }
 
-// awaitReferences gives specs the time to hear of new outputs. It ends once any of them has.
-func awaitReferences(ctx context.Context, a *app, s *site, specs []*pushedSpec) error {
-	if len(specs) == 0 {
+// awaitRelease gives specs the time to hear that what they wait for has come. It ends once any of them has.
+func awaitRelease(ctx context.Context, a *app, s *site, held []*pushedSpec) error {
+	if len(held) == 0 {
 		return nil
 	}
-	end := time.Now().Add(referenceGrace)
-	return a.poll(ctx, s, specs[0].Spec, func() (bool, error) {
-		for _, pushed := range specs {
-			if _, err := s.findUpload(ctx, pushed); err != nil || !pushed.awaitsReference() {
+	end := time.Now().Add(wakeGrace)
+	return a.poll(ctx, s, held[0].Spec, func() (bool, error) {
+		for _, pushed := range held {
+			if _, err := s.findUpload(ctx, pushed); err != nil || !pushed.awaitsAnother() {
 				return err == nil, err
 			}
 		}

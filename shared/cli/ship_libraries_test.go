@@ -32,7 +32,7 @@ func TestALibraryAndItsUsersArePushedAsOneRevisionOfEach(t *testing.T) {
 		f.wantOutput("dev/a.yaml", 2, "second edited")
 		f.wantOutput("prod/b.yaml", 2, "second b")
 
-		f.run("push", repo.write("lib/notes.yaml", noteLibrary)).exits(0).prints("Pushed 0 specs")
+		f.run("push", repo.write("lib/notes.yaml", noteLibrary), "--wait").exits(0).prints("Pushed 0 specs").complains("push their folder")
 		f.apply().exits(0)
 		f.wantOutput("prod/b.yaml", 3, "first b")
 	})
@@ -94,5 +94,24 @@ func TestAReferenceFollowsASpecThatMovesOnceItHasTheNewName(t *testing.T) {
 		f.run("push", repo.dir, "--wait").exits(0).omits("refers to")
 		f.run("push", repo.write("c.yaml", appSpec+"outputs: {all: moved}\n"), "--wait").exits(0)
 		f.wantOutput("a.yaml", 2, "moved")
+	})
+}
+
+func TestAPushWaitsOutASpecThatReadsAnObjectOfAnother(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		f.pushedRepo(
+			"a.yaml", "resources:\n  shared: {type: 'aws:codedeploy:Application', get: {id: shop}}\noutputs: {all: \"${shared.name}\"}\n",
+			"b.yaml", deploymentSpec+"  app: {type: 'aws:codedeploy:Application', properties: {name: shop}, options: {dependsOn: [\"${assets}\"]}}\n",
+		)
+		f.wantOutput("a.yaml", 1, "shop")
+	})
+}
+
+func TestAPushEndsIfItsSpecsWaitForOneThatNeverComes(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		repo := f.pushedRepo("a.yaml", appSpec)
+		repo.write("b.yaml", referrer("absent.yaml"))
+		repo.write("c.yaml", referrer("b.yaml"))
+		f.run("push", repo.dir, "--wait").exits(3).prints("b.yaml: waiting (reference)", "c.yaml: waiting (reference)")
 	})
 }

@@ -102,7 +102,7 @@ func (e *Engine) previewOf(ctx context.Context, of subject, input *spec.Input) (
 	}
 	s, err := spec.ReadPreview(*input, current)
 	if awaited, ok := errors.AsType[*spec.AwaitedError](err); ok { // Not even its resources are known yet.
-		return Preview{Plan: status.Plan{Changes: []status.Change{}}, Waits: awaited.Reasons}, nil
+		return Preview{Plan: status.Plan{Changes: []status.Change{}, Warnings: []string{"its changes are not known until its wait has ended"}}, Waits: awaited.Reasons}, nil
 	}
 	if err != nil {
 		return Preview{}, err
