@@ -19,10 +19,12 @@ var sections = []struct {
 	{"start", (*bench).coldStarts},
 	{"growth", (*bench).growth},
 	{"largest", (*bench).largestSpec},
+	{"estate", (*bench).estate},
+	{"pipeline", (*bench).pipelineStage},
 }
 
 func main() {
-	only := flag.String("only", "", "run only the sections in this `list`: opentofu, elastigroups, start, growth, largest")
+	only := flag.String("only", "", "run only the sections in this `list`: opentofu, elastigroups, start, growth, largest, estate, pipeline")
 	apply := flag.String("apply", "", "internal: apply the specs of this `folder`, and print the store's traffic")
 	sweep := flag.String("sweep", "", "internal: the same, for a sweep")
 	flag.Parse()
