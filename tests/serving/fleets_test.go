@@ -1,6 +1,7 @@
 package serving_test
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -219,4 +220,23 @@ func TestASizeThatOnlyTheCopyTakesIsNotUndoneByAnEarlierOne(t *testing.T) {
 		w.Do(scaleTo(7))
 		w.expectFleets("7 ami-1 v2.zip")
 	})
+}
+
+func TestAnOldFleetThatGrewWithoutItsHookGetsItsReleaseAfterARollback(t *testing.T) {
+	for name, c := range map[string]struct{ size, deployments int }{"it grew": {4, 1}, "it did not": {2, 0}} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w world) {
+				w.Apply(shop{Release: "1.zip"}.String())
+				w.DropAndSettle(web, shop{Name: "web2", Release: "1.zip", Options: "rollout: {bake: 30m}"}.String())
+				w.Submit(command.Command{Action: command.Approve, Plan: w.Status(web).Plan.ID})
+				w.Wait(10 * time.Minute)
+				w.Submit(scaleTo(c.size))
+				w.Wait(5 * time.Minute)
+				before := len(w.Clouds.CodeDeploy().Deployments())
+				w.Do(command.Command{Action: command.Rollback})
+				expect.Same(t, "the old fleet", fmt.Sprint(c.size, " ami-1 1.zip"), w.running(w.group("web")))
+				expect.Same(t, "deployments by the rollback", c.deployments, len(w.Clouds.CodeDeploy().Deployments())-before)
+			})
+		})
+	}
 }

@@ -2,6 +2,7 @@ package serving_test
 
 import (
 	"context"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/specdrop/specdrop/shared/sandbox/autoscaling"
 	"github.com/specdrop/specdrop/shared/sandbox/spot"
 	"github.com/specdrop/specdrop/shared/status"
+	"github.com/specdrop/specdrop/tests/enginetest"
 	"github.com/specdrop/specdrop/tests/expect"
 )
 
@@ -198,4 +200,18 @@ func TestAFleetThatARollbackLeavesRunningIsCountedAndRaisesNoAlarm(t *testing.T)
 			})
 		})
 	}
+}
+
+func TestASizeWhoseReplyWasLostIsAwaitedAlthoughReadsLag(t *testing.T) {
+	inWorld(t, func(w world) {
+		w.Apply(shop{}.String())
+		w.Clouds.SetReadLag(10 * time.Second)
+		w.AnswerNext("UpdateAutoScalingGroup", 1, enginetest.Answer{Status: http.StatusBadGateway, Lands: true})
+		w.Submit(scaleTo(6))
+		w.Drop(web, shop{Max: 41}.String())
+		for s := w.Status(web); s.Revision != 2 || s.Phase != status.Ready; s = w.Status(web) {
+			w.Wait(100 * time.Millisecond)
+		}
+		w.expectHealth(status.Healthy, 6, 6, "")
+	})
 }

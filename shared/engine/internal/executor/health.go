@@ -68,7 +68,8 @@ func judgeHealth(r *state.Record, health resource.Health, watched bool) (outcome
 	case health.Short():
 		r.NeedsHealth, r.Note = true, "waits for its instances: "+HealthText(r.Health)
 		result.again = timing.NextPoll(r.StartedAt)
-	case len(r.Sizing.Owed) > 0 && !r.Sizing.Retrying:
+	// A size whose call failed may have landed all the same, and reads may not show it yet.
+	case len(r.Sizing.Owed) > 0 && !r.Sizing.Retrying, len(r.Sizing.Doing) > 0 && timing.MayLag(time.Now(), r.Sizing.Backoff.Since):
 		r.NeedsHealth, r.Note = true, "waits to be given the size that was asked for"
 		result.again = timing.NextPoll(r.StartedAt)
 	case health.Desired == 0 && r.Bake > 0 && watched && r.Roll != nil && !r.Roll.BakeOnly && !r.Roll.Commanded:

@@ -17,7 +17,7 @@ import (
 	"github.com/specdrop/specdrop/shared/status"
 )
 
-// Scaler sends the sizes that `scale` commands ask for. It writes only a record's Sizing, so it runs beside all other work.
+// Scaler sends the sizes that `scale` commands ask for. It writes little but a record's Sizing, so it runs beside all other work.
 type Scaler struct {
 	Stored   *state.Spec
 	Client   *cloud.Client
@@ -221,6 +221,12 @@ func (s Scaler) noteSent(z *resize) {
 	r, scaling, names := z.record, &z.record.Sizing, z.kind.Declaration().Sizes
 	live := z.live.Properties.Only(names.Names()...)
 	scaling.Sent, scaling.SentAt = live.With(names.Fit(scaling.Target, live)), time.Now()
+	// A fleet that is being replaced may have lost its hook to its successor. What it launches
+	// now has no release, so it counts as new if a rollback returns to it.
+	read, _ := live.Int(names.Desired) // After a lost reply, this is the new size already.
+	if sent, _ := scaling.Sent.Int(names.Desired); r.Replaced && sent > min(read, r.Health.Desired) {
+		r.Anew = true
+	}
 	scaling.Backoff, r.Health.Stale = state.Backoff{}, s.Client.IsFleet(r)
 	noteSizes(r, names, scaling.Sent)
 	noteResults(r, scaling.Doing, status.Done, sizing.Text(names, scaling.Sent))
