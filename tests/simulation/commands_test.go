@@ -168,8 +168,10 @@ func (w *world) soundAlarm() {
 }
 
 // status is empty while the bucket has none.
-func (w *world) status(f *file) (s status.Status) {
-	found, err := w.services.Bucket.Get(context.Background(), layout.StatusKey(f.name), status.MaxBytes)
+func (w *world) status(f *file) status.Status { return w.statusOf(f.name) }
+
+func (w *world) statusOf(name string) (s status.Status) {
+	found, err := w.services.Bucket.Get(context.Background(), layout.StatusKey(name), status.MaxBytes)
 	if !errors.Is(err, platform.ErrNotFound) {
 		expect.NoError(w.t, err)
 		expect.NoError(w.t, json.Unmarshal(found.Body, &s))

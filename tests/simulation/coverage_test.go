@@ -33,7 +33,17 @@ func (c *coverage) String() string {
 	return text.String()
 }
 
-func (c *coverage) missing() []string {
+func (c *coverage) missing(wanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(wanted), func(what string) bool { return c.runs[what] > 0 })
+}
+
+var wantedOfPipelines = []string{
+	"two releases under way", "a stage entered after a proof", "a stage entered by promotion", "a hot fix",
+	"a member added", "a member edited", "a member deleted",
+	"a release: approve done", "a release: rollback done", "a release: rolledBack", "a release: superseded",
+}
+
+func wantedOfSpecs() []string {
 	wanted := []string{
 		"a copy serves", "a size owed to a successor", "an old fleet removed", "a fleet among the others", "a short fleet in a status",
 		"a rejected build held", "a failure for a sick build", "a failure for a lasting denial", "continue done", "rollback done",
@@ -57,5 +67,5 @@ func (c *coverage) missing() []string {
 			wanted = append(wanted, string(f)+" replaced")
 		}
 	}
-	return slices.DeleteFunc(wanted, func(what string) bool { return c.runs[what] > 0 })
+	return wanted
 }

@@ -119,7 +119,7 @@ func (b gatedBucket) Get(ctx context.Context, key string, maxBytes int64) (platf
 
 // Put is only ever called for a status, or the answer to a preview.
 func (b gatedBucket) Put(ctx context.Context, key string, body []byte) (string, error) {
-	c := call{what: "put " + key, sent: func() { b.w.seeStatus(body) }}
+	c := call{what: "put " + key, sent: func() { b.w.oracle.seeStatus(body) }}
 	if strings.HasPrefix(key, layout.Plans) {
 		c.sent = func() { b.w.seeAnswer(body) }
 	}
@@ -177,7 +177,7 @@ type gatedNotifier struct{ w *world }
 
 func (n gatedNotifier) Publish(ctx context.Context, notice platform.Notice) error {
 	return n.w.write(ctx, call{what: "publish " + notice.Subject}, []byte(notice.Subject+notice.Body), func(ctx context.Context) error {
-		n.w.hearNotice(notice)
+		n.w.oracle.hearNotice(notice)
 		return n.w.services.Notifier.Publish(ctx, notice)
 	})
 }

@@ -23,6 +23,7 @@ const (
 	staysRolledBack   promise = "10: what a person rolled back does not return by itself"
 	keepsCapacity     promise = "11: capacity survives, and every fleet that runs is named"
 	blindIsNotFailed  promise = "12: not knowing is not failing"
+	provesFirst       promise = "13: no stage gets a release that the stage before it has not proved"
 	staysInScope      promise = "of a scope: neither its specs nor its topics reach outside it"
 )
 

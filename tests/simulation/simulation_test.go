@@ -15,8 +15,8 @@ import (
 	"github.com/specdrop/specdrop/shared/platform"
 )
 
-// fixedSeeds is how many seeds run unless SPECDROP_SEEDS gives a count, or a range such as 17-40.
-const fixedSeeds = 80
+// These many seeds run unless SPECDROP_SEEDS gives a count, or a range such as 17-40.
+const fixedSeeds, fixedPipelineSeeds = 80, 30
 
 func TestMain(m *testing.M) {
 	debug.SetGCPercent(800) // A run keeps little and throws much away.
@@ -54,23 +54,39 @@ func forEachSeed(t *testing.T, byDefault int, test func(t *testing.T, seed uint6
 func unharmed(store platform.Store) platform.Store { return store }
 
 func TestThePromisesHold(t *testing.T) {
-	covered := coverage{runs: map[string]int{}}
+	holdPromises(t, fixedSeeds, wantedOfSpecs(), func(t *testing.T, seed uint64) result {
+		t.Helper()
+		return simulate(t, seed, unharmed)
+	})
+}
+
+func TestAPipelineKeepsItsPromises(t *testing.T) {
+	holdPromises(t, fixedPipelineSeeds, wantedOfPipelines, func(t *testing.T, seed uint64) result {
+		t.Helper()
+		return inWorld(t, seed, unharmed, playReleases)
+	})
+}
+
+// holdPromises plays each seed. Between them, the fixed ones must have all that is wanted.
+func holdPromises(t *testing.T, seeds int, wanted []string, play func(*testing.T, uint64) result) {
+	t.Helper()
+	covered, test := coverage{runs: map[string]int{}}, t.Name()
 	t.Cleanup(func() {
 		t.Logf("the number of seeds that had each:\n%s", &covered)
-		if missing := covered.missing(); len(missing) > 0 && os.Getenv("SPECDROP_SEEDS") == "" && !t.Failed() {
+		if missing := covered.missing(wanted); len(missing) > 0 && os.Getenv("SPECDROP_SEEDS") == "" && !t.Failed() {
 			t.Errorf("none of the fixed seeds has %q", missing)
 		}
 	})
-	forEachSeed(t, fixedSeeds, func(t *testing.T, seed uint64) {
+	forEachSeed(t, seeds, func(t *testing.T, seed uint64) {
 		t.Helper()
-		r := simulate(t, seed, unharmed)
+		r := play(t, seed)
 		covered.add(r)
 		if os.Getenv("SPECDROP_SEEDS") == fmt.Sprintf("%d-%[1]d", seed) {
 			fmt.Fprintln(t.Output(), strings.Join(r.trace, "\n"))
 		}
 		if r.broken != nil {
-			t.Errorf("seed %d breaks promise %s\n%s\nTo replay it with its trace: SPECDROP_SEEDS=%[1]d-%[1]d go test ./tests/simulation -run TestThePromisesHold",
-				seed, r.broken.promise, r.broken.detail)
+			t.Errorf("seed %d breaks promise %s\n%s\nTo replay it with its trace: SPECDROP_SEEDS=%[1]d-%[1]d go test ./tests/simulation -run %[4]s",
+				seed, r.broken.promise, r.broken.detail, test)
 		}
 	})
 }

@@ -24,7 +24,9 @@ const maxTrace = 20_000
 type world struct {
 	*scheduler
 	knowledge
-	t        *testing.T
+	t *testing.T
+	// oracle is the world itself, unless the run is a pipeline's.
+	oracle   oracle
 	services *memory.Platform
 	gated    platform.Platform
 	clouds   *sandbox.Sandbox
@@ -56,6 +58,13 @@ type world struct {
 	broken     *breach
 }
 
+// oracle hears all that the functions show to the outside.
+type oracle interface {
+	seeCall(sandbox.Call)
+	seeStatus(body []byte)
+	hearNotice(platform.Notice)
+}
+
 // breach is the first promise that a run found broken.
 type breach struct {
 	promise promise
@@ -69,7 +78,16 @@ type result struct {
 }
 
 // simulate plays one seed. The functions reach the store through wrap.
-func simulate(t *testing.T, seed uint64, wrap func(platform.Store) platform.Store) (r result) {
+func simulate(t *testing.T, seed uint64, wrap func(platform.Store) platform.Store) result {
+	t.Helper()
+	return inWorld(t, seed, wrap, func(w *world) {
+		if w.play(themeOf(seed)); w.broken == nil {
+			w.conclude()
+		}
+	})
+}
+
+func inWorld(t *testing.T, seed uint64, wrap func(platform.Store) platform.Store, play func(*world)) (r result) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{t: t, scheduler: newScheduler(seed), knowledge: newKnowledge(), services: memory.New(), logged: &logBuffer{}, covered: map[string]bool{}}
@@ -80,13 +98,12 @@ func simulate(t *testing.T, seed uint64, wrap func(platform.Store) platform.Stor
 		})
 		expect.NoError(w.t, err)
 		defer w.shutDown()
-		w.clouds.OnCall(w.seeCall)
+		w.oracle = w
+		w.clouds.OnCall(func(c sandbox.Call) { w.oracle.seeCall(c) })
 		w.clouds.SetReadLag(pick(w.scheduler, 0, readLag))
 		w.gated, w.log = w.gate(wrap(w.services.Store)), slog.New(slog.NewTextHandler(w.logged, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		w.weather, w.pollDelay = w.drawWeather(), w.between(0, time.Second)
-		if w.play(themeOf(seed)); w.broken == nil {
-			w.conclude()
-		}
+		play(w)
 		r = result{w.broken, w.trace, w.covered}
 	})
 	return r
