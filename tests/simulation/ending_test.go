@@ -157,6 +157,8 @@ func (w *world) lastVersion(f *file, u unit) unit {
 	return u
 }
 
+func (u unit) hasImage() bool { return u.family() != application }
+
 // unready names a spec that is not done, and gives it only what a spec may ask of a person.
 func (w *world) unready() (what string) {
 	for _, f := range w.files {
@@ -178,7 +180,7 @@ func (w *world) unready() (what string) {
 			w.send(commandTopic, command.Command{Action: command.Continue, Spec: f.name})
 		case waitsFor(s, status.ForCapacity):
 			w.send(commandTopic, command.Command{Action: command.Scale, Spec: f.name, Resource: "*[0-9x]", Desired: new(1)})
-		case (f.sha == "" || len(f.latest().units) == 0) && (s.Phase == status.Cancelled || s.Phase == status.RolledBack || s.Phase == status.Failed):
+		case (f.sha == "" || !slices.ContainsFunc(f.latest().units, unit.hasImage)) && (s.Phase == status.Cancelled || s.Phase == status.RolledBack || s.Phase == status.Failed):
 			// With no image to change, it cannot be dropped anew.
 			w.send(commandTopic, command.Command{Action: command.Retry, Spec: f.name})
 		}

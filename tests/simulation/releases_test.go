@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -78,7 +79,10 @@ type build struct {
 	regretted bool
 }
 
-func playReleases(w *world) {
+func playReleases(w *world) { playReleasesWithout(w, nil) }
+
+// playReleasesWithout cuts what matches out of the pipeline's file, while the oracles go on expecting it.
+func playReleasesWithout(w *world, guard *regexp.Regexp) {
 	r := &releaseRun{world: w, builds: map[string]*build{}, numbered: map[int]*build{}, promotions: map[string]*stage{}, heard: map[int]bool{}}
 	w.oracle = r
 	for i := range 2 + w.IntN(2) {
@@ -88,7 +92,11 @@ func playReleases(w *world) {
 			r.addMemberTo(s)
 		}
 	}
-	r.drop(pipelineName, r.pipelineYAML())
+	file := r.pipelineYAML()
+	if guard != nil {
+		file = guard.ReplaceAllString(file, "")
+	}
+	r.drop(pipelineName, file)
 	w.run(pick(w.scheduler, time.Second, time.Minute, time.Minute))
 	r.release()
 	acts := some(w.scheduler, pick(w.scheduler, 3, 6, 20), []func(){

@@ -111,3 +111,19 @@ func TestTheSeedsCatchAMissingSafeguard(t *testing.T) {
 		})
 	}
 }
+
+func TestTheSeedsCatchAPipelineThatSkipsAGuard(t *testing.T) {
+	for guard, want := range map[string]promise{`, soak: \w+`: provesFirst, `, atOnce: 1`: provesFirst, `, approval: true`: asksApproval} {
+		t.Run(guard, func(t *testing.T) {
+			t.Parallel()
+			for seed := uint64(1); seed <= sabotageSeeds; seed++ {
+				r := inWorld(t, seed, unharmed, func(w *world) { playReleasesWithout(w, regexp.MustCompile(guard)) })
+				if r.broken != nil && r.broken.promise == want {
+					t.Logf("seed %d breaks promise %s\n%s", seed, r.broken.promise, r.broken.detail)
+					return
+				}
+			}
+			t.Errorf("none of %d seeds misses it", sabotageSeeds)
+		})
+	}
+}
