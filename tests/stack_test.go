@@ -24,7 +24,7 @@ import (
 // specName has both characters that S3's encoding of keys confuses.
 const specName = "team a/web+api.yaml"
 
-// stack is one installation with one spec. The test plays S3's and SNS's notifications, and Lambda's SQS event source.
+// stack is one installation. Its methods are about the spec specName, unless they take a name. The test plays S3's and SNS's notifications, and Lambda's SQS event source.
 type stack struct {
 	harness.Stack
 	clouds                  clouds
@@ -55,9 +55,14 @@ func (s *stack) startWorker(t *testing.T, env ...string) {
 
 func (s *stack) drop(t *testing.T, text string) (versionID string) {
 	t.Helper()
-	versionID, err := s.Platform.Bucket.Put(t.Context(), layout.SpecKey(specName), []byte(text))
+	return s.dropAs(t, specName, text)
+}
+
+func (s *stack) dropAs(t *testing.T, name, text string) (versionID string) {
+	t.Helper()
+	versionID, err := s.Platform.Bucket.Put(t.Context(), layout.SpecKey(name), []byte(text))
 	expect.NoError(t, err)
-	s.notify(t, s.newEvent(t, "ObjectCreated:Put", versionID))
+	s.notifyOf(t, name, s.newEvent(t, name, "ObjectCreated:Put", versionID))
 	return versionID
 }
 
@@ -65,15 +70,15 @@ func (s *stack) drop(t *testing.T, text string) (versionID string) {
 func (s *stack) remove(t *testing.T) (event []byte) {
 	t.Helper()
 	expect.NoError(t, s.Platform.Bucket.Delete(t.Context(), layout.SpecKey(specName)))
-	return s.newEvent(t, "ObjectRemoved:DeleteMarkerCreated", "marker")
+	return s.newEvent(t, specName, "ObjectRemoved:DeleteMarkerCreated", "marker")
 }
 
-func (s *stack) newEvent(t *testing.T, name, versionID string) []byte {
+func (s *stack) newEvent(t *testing.T, spec, name, versionID string) []byte {
 	t.Helper()
 	event, err := json.Marshal(events.S3Event{Records: []events.S3EventRecord{{
 		EventVersion: "2.1", EventSource: "aws:s3", AWSRegion: harness.Region, EventTime: time.Now(), EventName: name,
 		S3: events.S3Entity{Bucket: events.S3Bucket{Name: s.Settings.Bucket}, Object: events.S3Object{
-			Key:       strings.ReplaceAll(url.QueryEscape(layout.SpecKey(specName)), "%2F", "/"),
+			Key:       strings.ReplaceAll(url.QueryEscape(layout.SpecKey(spec)), "%2F", "/"),
 			VersionID: versionID, Sequencer: fmt.Sprintf("%018X", len(s.sent)+1),
 		}},
 	}}})
@@ -84,9 +89,14 @@ func (s *stack) newEvent(t *testing.T, name, versionID string) []byte {
 
 func (s *stack) notify(t *testing.T, event []byte) {
 	t.Helper()
+	s.notifyOf(t, specName, event)
+}
+
+func (s *stack) notifyOf(t *testing.T, name string, event []byte) {
+	t.Helper()
 	var reply handler.Reply
 	expect.NoError(t, json.Unmarshal(s.upload.Invoke(t, event), &reply))
-	expect.Same(t, "the accepted specs", []string{specName}, reply.Accepted)
+	expect.Same(t, "the accepted specs", []string{name}, reply.Accepted)
 }
 
 // tryDeliver hands the topics' messages to trigger, and invokes the worker until no wake-up is due. What it fails on comes again after a second.
@@ -114,7 +124,7 @@ func (s *stack) tryDeliver(t *testing.T) error {
 		}
 		var response events.SQSEventResponse
 		expect.NoError(t, json.Unmarshal(reply, &response))
-		if len(response.BatchItemFailures) > 0 { // They are all for the one spec, and fail together.
+		if len(response.BatchItemFailures) > 0 {
 			return fmt.Errorf("the worker replied %s", reply)
 		}
 		for _, m := range messages {
@@ -131,9 +141,14 @@ func (s *stack) deliver(t *testing.T) {
 // await delivers wake-ups until the spec rests at that revision.
 func (s *stack) await(t *testing.T, revision int, phase status.Phase) status.Status {
 	t.Helper()
+	return s.awaitSpec(t, specName, revision, phase)
+}
+
+func (s *stack) awaitSpec(t *testing.T, name string, revision int, phase status.Phase) status.Status {
+	t.Helper()
 	return awaitStatus(t, func() []byte {
 		s.deliver(t)
-		object, err := s.Platform.Bucket.Get(t.Context(), layout.StatusKey(specName), status.MaxBytes)
+		object, err := s.Platform.Bucket.Get(t.Context(), layout.StatusKey(name), status.MaxBytes)
 		if !errors.Is(err, platform.ErrNotFound) {
 			expect.NoError(t, err)
 		}
