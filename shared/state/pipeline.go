@@ -126,6 +126,8 @@ type Member struct {
 	Revision int  `json:"revision,omitempty"`
 	// Findings are what its alarms and checks have shown since the soak began.
 	Findings Findings `json:"findings,omitzero"`
+	// CountedAt is when its fleets were last seen with all their instances, at the end of a soak.
+	CountedAt time.Time `json:"countedAt,omitzero"`
 
 	status.Condition
 	Next *status.Step `json:"next,omitempty"`

@@ -279,6 +279,8 @@ func TestADirectSetStaysWhereItWasPut(t *testing.T) {
 		w.expectImages("ami-3", "ami-3", "ami-9", "ami-3")
 
 		w.Set(prodEU, "image", nil)
+		again := command.Command{Action: command.Set, Spec: prodEU, Values: map[string]json.RawMessage{"image": json.RawMessage("null")}}
+		w.Send(again, status.Refused, "no direct set holds")
 		w.Sweep()
 		w.expectEverywhere("ami-3")
 		expect.Same(w.T, "the member's phase", status.Ready, w.Status(pipeline).Stages[2].Members[0].Phase)

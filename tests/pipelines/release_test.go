@@ -3,6 +3,7 @@ package pipelines_test
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"strings"
 	"testing"
 	"time"
@@ -270,6 +271,32 @@ func TestAlarmsThatCannotBeReadNeitherEndASoakNorFailIt(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestASoakEndsOnlyWhenTheFleetsAreSeenToServe(t *testing.T) {
+	inWorld(t, func(w world) {
+		for _, name := range []string{"autoscaling/api.yaml", "spot/api.yaml"} {
+			w.Drop(name, string(expect.Must(fs.ReadFile(fourClouds, name))))
+		}
+		w.Drop(pipeline, "pipeline: {values: [image], stages: [{name: first, specs: ['autoscaling/*'], soak: 5m}, {name: second, specs: ['spot/*']}]}")
+		w.Wait(10 * time.Minute)
+		w.release("ami-2")
+		w.awaitSoak("first")
+		stop := w.Intercept(func(sandbox.Call) *enginetest.Answer { return &enginetest.Forbidden })
+		w.await(status.Waiting, "the instances of fleet cannot be counted")
+		w.Clouds.MarkUnhealthy("ami-2")
+		stop()
+		w.await(status.Waiting, "fleet has 0 of 1 healthy instances")
+		expect.Same(w.T, "the next stage", "ami-1", w.runs("spot/api.yaml"))
+	})
+}
+
+func TestAnAlarmWithNoDataForAWholeSoakIsNamed(t *testing.T) {
+	inEstate(t, unattended, func(w world) {
+		w.Drop(staging, strings.Replace(member{}.text(staging), "alarms: [staging]", "alarms: [silent]", 1))
+		w.deliver("ami-2")
+		w.Expect(pipeline, status.Ready, staging+`: the alarms ["silent"] had no data for the whole soak`)
+	})
 }
 
 func TestASweepRevivesAReleaseWhoseMessagesAreLost(t *testing.T) {

@@ -238,6 +238,7 @@ func TestARollbackOfOneMemberAfterwardsIsItsOwnNewsAndHolds(t *testing.T) {
 		w.Do(to(prodUS, rollback))
 		w.Sweep()
 		expect.Same(w.T, "who tells", []string{""}, w.toldBy(prodUS))
+		expect.Same(w.T, "the stage's message", prodUS+" does not have release 1", w.Status(pipeline).Stages[2].Message)
 		w.Send(setImage("ami-2"), status.Done, "it makes a release")
 		w.Wait(2 * time.Hour)
 		w.expectImages("ami-2", "ami-2", "ami-2", "ami-1")

@@ -22,13 +22,16 @@ type promoted struct {
 
 func (p promoted) set(ctx context.Context, c state.PendingCommand) (*state.Revision, error) {
 	head, holds := &p.stored.Head, p.holds()
-	if pipeline, sent := c.Pipeline(); sent {
-		if hold, held := holds[pipeline]; held {
-			maps.Copy(hold.Deferred, c.Values)
-			head.DirectSets = holds
-			return nil, nil
+	pipeline, sent := c.Pipeline()
+	if hold, held := holds[pipeline]; sent && held {
+		maps.Copy(hold.Deferred, c.Values)
+		head.DirectSets = holds
+		return nil, nil
+	}
+	if !sent {
+		if err := p.checkRemovals(holds, c.Values); err != nil {
+			return nil, err
 		}
-	} else {
 		c.Values = p.applyDirect(holds, c.Values)
 	}
 	revision, err := p.uploads.Set(ctx, c)
@@ -50,6 +53,19 @@ func (p promoted) holds() map[string]state.DirectSet {
 		}
 	}
 	return holds
+}
+
+// checkRemovals keeps a hold that is ended twice from taking a release off the spec, which would then run its file's default.
+// An invalid spec is let through, as removing a value may be what makes it valid.
+func (p promoted) checkRemovals(holds map[string]state.DirectSet, given state.SetValues) error {
+	head := &p.stored.Head
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		pipeline := p.stored.PromoterOf(key)
+		if pipeline != "" && string(given[key]) == "null" && head.Values[key] != nil && holds[pipeline].Digests[key] == nil && head.Unusable == nil {
+			return refusal("no direct set holds %.100q, so there is none to remove: a pipeline gives it its value", key)
+		}
+	}
+	return nil
 }
 
 // applyDirect starts and ends holds, and gives the values that the spec is to take.

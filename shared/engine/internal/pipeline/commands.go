@@ -151,7 +151,7 @@ func (c commands) everywhere(release *state.Release, found survey) bool {
 	for i, stage := range c.Stages {
 		had := list.Filter(stage.Members, func(m *state.Member) bool { return m.Step != state.MemberGone })
 		same := slices.EqualFunc(had, found.stages[i], func(m *state.Member, name string) bool {
-			return m.Spec == name && found.found[name].hasValues
+			return m.Spec == name && carries(found.found[name].given, release.Values)
 		})
 		if stage.Release != release.Number || !proved(stage) || !same {
 			return false

@@ -121,7 +121,7 @@ func afterRefusal(ctx context.Context, members Members, stage *state.Stage, m *s
 	}
 	if with.Unusable != nil && with.Unusable.Phase == status.Invalid {
 		if without, err := reader.Read(ctx, s.Head.Values); err != nil || without.Spec != nil {
-			return move{failure: m.Refusal}, err
+			return move{failure: "the spec would not be valid: " + reader.Snapshots.Redact(with.Unusable.Message)}, err
 		}
 	}
 	show(m, status.Waiting, status.ForMember, m.Refusal, look(m.Spec))

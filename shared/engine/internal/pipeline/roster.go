@@ -13,6 +13,7 @@ import (
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
+	"github.com/specdrop/specdrop/shared/status"
 )
 
 const (
@@ -47,9 +48,9 @@ type candidate struct {
 	isSpec   bool
 	problems []string
 	secret   []string
-	// hasValues is set if it has been given those of the survey, and held are the keys that a direct `set` holds.
-	hasValues bool
-	held      []string
+	// given are the values that it has, or will have once no direct `set` holds the keys in held.
+	given state.SetValues
+	held  []string
 	// claimed are the keys that the pipeline has in it, and free those that no pipeline has.
 	claimed, free []string
 }
@@ -146,7 +147,7 @@ func inspect(ctx context.Context, members Members, pipeline string, file *spec.P
 	if c.isSpec = read.Kind == spec.SpecFile && name != pipeline; err != nil {
 		return c, err
 	}
-	c.hasValues, c.held = carries(sight{member, pipeline}.given(), values), member.HeldKeys(pipeline)
+	c.given, c.held = sight{member, pipeline}.given(), member.HeldKeys(pipeline)
 	for _, promoter := range member.Promoters {
 		if promoter.Pipeline == pipeline {
 			c.claimed = append(c.claimed, promoter.Key)
@@ -197,16 +198,28 @@ func (r *roster) refresh(ctx context.Context, sweep bool) error {
 		return err
 	}
 	r.Surveyed, r.Problems = snapshot, list.First(s.problems, maxProblems)
-	for _, stage := range list.Filter(r.Stages, proved) { // Nothing else reads the members of a stage at rest.
-		for _, m := range stage.Members {
-			if c, found := s.found[m.Spec]; len(c.held) > 0 {
-				showHeld(m, c.held)
-			} else if found && m.Step == state.MemberHeld {
-				showDone(m, "")
-			}
+	for _, stage := range r.Stages {
+		if proved(stage) && !r.armed(stage) {
+			r.showAtRest(stage, s)
 		}
 	}
 	return nil
+}
+
+// showAtRest notes what people have done to the members of a stage that nothing else reads.
+func (r *roster) showAtRest(stage *state.Stage, s survey) {
+	for _, m := range stage.Members {
+		switch c, found := s.found[m.Spec]; {
+		case !found:
+		case len(c.held) > 0:
+			showHeld(m, c.held)
+		case carries(c.given, r.release(stage.Release).Values):
+			showDone(m, "")
+		default:
+			m.Step = state.MemberDone
+			show(m, status.RolledBack, "", fmt.Sprintf("does not have release %d", stage.Release), nil)
+		}
+	}
 }
 
 // survey reads every member, and gives up the keys of those that have left.

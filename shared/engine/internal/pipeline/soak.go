@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
+	"github.com/specdrop/specdrop/shared/engine/internal/cloud"
+	"github.com/specdrop/specdrop/shared/engine/internal/executor"
 	"github.com/specdrop/specdrop/shared/engine/internal/judge"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/state"
@@ -138,13 +140,9 @@ func (s soak) judge(ctx context.Context, m *state.Member, member sight) (failure
 	if err != nil {
 		return "", err
 	}
-	degraded := ""
-	for _, r := range member.Records() {
-		if slices.Contains(member.Head.InForce.Overrides, command.Alarms) { // It is an urgent fix, let through while they fired.
+	if slices.Contains(member.Head.InForce.Overrides, command.Alarms) { // It is an urgent fix, let through while they fired.
+		for _, r := range member.Records() {
 			r.Alarms = nil
-		}
-		if r.Health.Degraded && !r.Obsolete {
-			degraded = fmt.Sprintf("%s is degraded, with %d healthy of %d desired", r.Key, r.Health.Healthy, r.Health.Desired)
 		}
 	}
 	if !m.Findings.ReadAt.IsZero() { // The stage sets the pace, and its last look may come early.
@@ -156,14 +154,37 @@ func (s soak) judge(ctx context.Context, m *state.Member, member sight) (failure
 	case found.Verdict == status.Fail:
 		return found.Message, nil
 	case s.stage.Step != state.Soaking || s.length() == 0 || granted(s.release, s.stage, command.Checks):
-	case degraded != "":
-		show(m, status.Waiting, status.ForData, degraded, nil)
 	case found.Early:
 		show(m, status.Applying, "", found.Message, nil)
 	case found.Verdict != status.Pass:
 		show(m, status.Waiting, status.ForData, found.Message, nil)
+	case m.CountedAt.Before(s.end()) && !time.Now().Before(s.end()):
+		s.count(ctx, client, m, member)
 	}
 	return "", nil
+}
+
+// count makes sure that a member still serves at the end of the soak. The health in its own state may be an hour old.
+// It shows none of the service's words, as only the member's own worker knows which secrets to take out of them.
+func (s soak) count(ctx context.Context, client *cloud.Client, m *state.Member, member sight) {
+	for _, r := range member.Records() {
+		if r.ID == "" || member.Serving(r.Key) != r || !client.IsFleet(r) {
+			continue
+		}
+		health, err := client.Health(ctx, r)
+		if err == nil && !health.Short() {
+			continue
+		}
+		doubt := fmt.Sprintf("%s has %d of %d healthy instances", r.Key, health.Healthy, health.Desired)
+		if err != nil {
+			doubt = "the instances of " + r.Key + " cannot be counted"
+		}
+		if show(m, status.Applying, "", doubt, nil); time.Since(s.end()) >= executor.DegradedAfter { // Until then it may just be scaling.
+			show(m, status.Waiting, status.ForData, doubt, nil)
+		}
+		return
+	}
+	m.CountedAt = time.Now()
 }
 
 // over reports whether the last look, at the end of the soak or after it, found nothing amiss in at least one member and doubt in none.

@@ -79,6 +79,9 @@ func remarks(stage *state.Stage) (all []string) {
 		if m.Step == state.MemberHeld {
 			all = append(all, m.Spec+" is held by a direct set")
 		}
+		if m.Phase == status.RolledBack {
+			all = append(all, m.Spec+" "+m.Message)
+		}
 		if len(m.Findings.NoData) > 0 && stage.Shown.SoakSeconds > 0 {
 			all = append(all, fmt.Sprintf("%s: the alarms %q had no data for the whole soak", m.Spec, m.Findings.NoData))
 		}
