@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/fatih/color"
@@ -144,48 +142,4 @@ func releaseLine(e status.Event) styled {
 		Spec: e.Spec, Revision: e.Release, Condition: status.Condition{Phase: e.Phase, Reason: e.Reason, Message: e.Message},
 		Pipeline: status.Pipeline{File: &status.InForce{}},
 	})
-}
-
-// wayRows gives each stage's name, its rules and its members.
-func wayRows(stages []status.Stage) (rows [][]string) {
-	for _, stage := range stages {
-		var rules, members []string
-		if stage.Approval {
-			rules = append(rules, "waits for approval")
-		}
-		if stage.AtOnce > 0 {
-			rules = append(rules, fmt.Sprintf("%d at a time", stage.AtOnce))
-		} else {
-			rules = append(rules, "all at once")
-		}
-		if stage.SoakSeconds > 0 {
-			rules = append(rules, "soaks for "+shortDuration(time.Duration(stage.SoakSeconds)*time.Second))
-		}
-		for _, member := range stage.Members[:min(len(stage.Members), shownMembers)] {
-			members = append(members, member.Spec)
-		}
-		if more := len(stage.Members) - len(members); more > 0 {
-			members = append(members, fmt.Sprintf("and %d more", more))
-		}
-		rows = append(rows, []string{stage.Name, strings.Join(rules, ", "), strings.Join(members, ", ")})
-	}
-	return rows
-}
-
-// shortDuration writes 2h, and not 2h0m0s.
-func shortDuration(d time.Duration) string {
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
-}
-
-// printWay shows the way that a release would take. It prints nothing for a spec.
-func printWay(out *printer, indent string, stages []status.Stage) {
-	if len(stages) == 0 {
-		return
-	}
-	out.printf("%sA release would go through:", indent)
-	var rows [][]styled
-	for i, cells := range wayRows(stages) {
-		rows = append(rows, []styled{paint(color.Bold, "%s%d. %s", indent, i+1, cells[0]), unstyled(cells[1]), unstyled(cells[2])})
-	}
-	out.table(rows)
 }

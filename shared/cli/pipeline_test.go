@@ -2,9 +2,13 @@ package cli_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/specdrop/specdrop/tests/expect"
 )
 
 const pipelineFile = `pipeline:
@@ -66,6 +70,27 @@ func TestPlanShowsTheWayOfAReleaseAndHistoryItsSteps(t *testing.T) {
 			"the soak of the stage staging goes from 5s to 1s", `stage asia: "asia.yaml" matches no spec`, "A release would go through:",
 			"1. staging", "all at once, soaks for 1s", "staging.yaml", "2. prod", "waits for approval, 1 at a time", "prod/eu.yaml, prod/us.yaml",
 			"3. asia", "soaks for 2h", "It would wait for approval.")
+	})
+}
+
+func TestTheEstatesPipelineIsPlannedWithItsFolderAndDeliversABuild(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		f.apply().exits(0)
+		repo := newFolder(f.t)
+		expect.NoError(f.t, os.CopyFS(repo.path(""), os.DirFS(estate)))
+		for _, other := range expect.Must(filepath.Glob(repo.path("*/*/w*.yaml"))) { // They have no part in it.
+			expect.NoError(f.t, os.Remove(other))
+		}
+		repo.edit("pipelines/api.yaml", "soak: 30m", "soak: 3s")
+		repo.edit("pipelines/api.yaml", "soak: 2h", "soak: 2s")
+		f.run("plan", repo.dir).exits(0).omits("warning").prints("A release would go through:", "3. prod", "prod/eu/api.yaml, prod/us/api.yaml")
+		f.run("push", repo.dir, "--wait").exits(0)
+		f.run("set", "pipelines/api.yaml", "build=102", "--wait").exits(3)
+		expect.Same(f.t, "what runs", []string{
+			"eu-west-1 1 [api/102.zip]", "eu-west-1 2 [api/102.zip]", "eu-west-1 3 [api/101.zip]", "us-east-1 3 [api/101.zip]",
+		}, f.running())
+		f.run("approve", "pipelines/api.yaml", f.status("pipelines/api.yaml").Plan.ID, "--wait").exits(0)
+		expect.Same(f.t, "groups on the build", 4, strings.Count(fmt.Sprint(f.running()), "[api/102.zip]"))
 	})
 }
 

@@ -91,6 +91,7 @@ func (sh *shipment) complete(ctx context.Context, report *planReport) error {
 		if err != nil {
 			return err
 		}
+		sh.foreseeWay(r, &planned.Preview)
 		report.Warnings = append(report.Warnings, sh.warningsOf(r)...)
 	}
 	files, shared, err := sh.withFilesRead(ctx)

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,6 +41,11 @@ type Stage struct {
 	Approval bool
 	// AtOnce is how many members may be taking a release at a time, or 0 for all.
 	AtOnce int
+}
+
+// Unmatched says that one of the stage's globs matches nothing.
+func (s Stage) Unmatched(glob string) string {
+	return fmt.Sprintf("stage %s: %q matches no spec", s.Name, glob)
 }
 
 // Index is the place of the stage with that name, or -1.

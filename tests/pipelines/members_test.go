@@ -58,6 +58,17 @@ func TestWhatIsWrongWithAMemberIsRefusedByNameBeforeAnythingIsSent(t *testing.T)
 	}
 }
 
+func TestAPipelineThatArrivesBeforeItsMembersWarnsOnlyUntilItHasSeenThem(t *testing.T) {
+	inWorld(t, func(w world) {
+		expect.Same(w.T, "warnings", 3, len(w.Apply(unattended).Warnings))
+		for _, name := range members {
+			w.Drop(name, member{}.text(name))
+		}
+		w.Wait(time.Minute)
+		expect.Equivalent(w.T, "warnings", nil, w.Status(pipeline).Warnings)
+	})
+}
+
 func TestASetMustGiveThePipelinesOwnValues(t *testing.T) {
 	inEstate(t, unattended, func(w world) {
 		set := func(key, value string) command.Command {

@@ -14,6 +14,7 @@ package pipeline
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine/internal/operate"
@@ -116,8 +117,12 @@ func (r *Runner) Run(ctx context.Context) error {
 	b := board{Pipeline: head.Pipeline, name: r.Stored.Name, file: file.Pipeline}
 	b.followFile()
 	roster := &roster{board: b, stored: r.Stored, members: r.Members}
+	edited := b.Surveyed != head.InForce.Snapshot
 	if err := roster.refresh(ctx, r.Sweep); err != nil {
 		return err
+	}
+	if edited && len(b.Problems) > 0 { // The members may be arriving with the file.
+		r.Requeue.IdleUntil(time.Now().Add(timing.IdlePoll))
 	}
 	err = commands{board: b, stored: r.Stored, roster: roster, outcomes: r.Outcomes, requeue: r.Requeue, takes: r.Takes}.run(ctx)
 	if err != nil {

@@ -88,7 +88,7 @@ func expand(ctx context.Context, members Members, name string, file *spec.Pipeli
 	for i, stage := range file.Stages {
 		for _, glob := range stage.Specs {
 			if matched, listed := matches[glob]; listed && (only == everyStage || i == only) {
-				s.problems = append(s.problems, emptyGlob(stage.Name, glob, matched, s.stages[i], s.found)...)
+				s.problems = append(s.problems, emptyGlob(stage, glob, matched, s.stages[i], s.found)...)
 			}
 		}
 	}
@@ -124,17 +124,17 @@ func matchGlobs(ctx context.Context, members Members, file *spec.Pipeline, only 
 }
 
 // emptyGlob says why a glob gives its stage no member, if it gives none.
-func emptyGlob(stage, glob string, matched, members []string, found map[string]candidate) []string {
+func emptyGlob(stage spec.Stage, glob string, matched, members []string, found map[string]candidate) []string {
 	why := "matches only specs that an earlier stage has"
 	switch {
 	case slices.ContainsFunc(members, func(name string) bool { return spec.Matches(glob, name) }):
 		return nil
 	case len(matched) == 0:
-		why = "matches no spec"
+		return []string{stage.Unmatched(glob)}
 	case list.All(matched, func(name string) bool { return !found[name].isSpec }):
 		why = "matches only pipelines and libraries"
 	}
-	return []string{fmt.Sprintf("stage %s: %q %s", stage, glob, why)}
+	return []string{fmt.Sprintf("stage %s: %q %s", stage.Name, glob, why)}
 }
 
 // inspect passes over a spec's own faults. Its upload may be put right before its turn comes, and a release then waits for that.
