@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/specdrop/specdrop/shared/layout"
+	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/status"
 )
 
@@ -67,13 +69,16 @@ func (destruction) remove(ctx context.Context, s *site, name string) (hadFile bo
 	if err := s.requireInPrefix(name); err != nil {
 		return false, err
 	}
-	version := ""
+	var file platform.Object
 	if layout.IsSpecName(name) {
-		if version, err = s.versionOf(ctx, name); err != nil {
+		if file, err = s.Platform.Bucket.Get(ctx, layout.SpecKey(name), spec.MaxFileBytes); unlessAbsentOrLong(err) != nil {
 			return false, err
 		}
 	}
-	if version == "" {
+	if spec.KindOf(file.Body) == spec.LibraryFile {
+		return false, fmt.Errorf("%s is a library, and owns nothing: remove it with push --prune, which checks the specs that use it", name)
+	}
+	if hadFile = file.VersionID != ""; !hadFile {
 		if _, err := s.requireSpec(ctx, name); err != nil {
 			return false, err
 		}
@@ -85,7 +90,7 @@ func (destruction) remove(ctx context.Context, s *site, name string) (hadFile bo
 	if err != nil {
 		return false, fmt.Errorf("removing %s: %w", name, err)
 	}
-	return version != "", nil
+	return hadFile, nil
 }
 
 // removedSpec is a spec whose file a command has removed. It has a revision and a phase only after --wait.

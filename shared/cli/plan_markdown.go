@@ -42,7 +42,7 @@ func (r *planReport) markdown() string {
 		section("**Left behind.** The folder does not have these, and `--prune` would remove them.", r.LeftBehind)
 	tail := ""
 	if len(unchanged) > 0 {
-		tail = folded(count(len(unchanged), "unchanged spec"), codeBlock("text", unchanged, listBytes))
+		tail = folded(count(len(unchanged), "spec")+" with nothing to report", codeBlock("text", unchanged, listBytes))
 	}
 	return head + specDetails(told, markdownBytes-len(head)-len(tail)) + tail
 }

@@ -17,7 +17,7 @@ func TestAPlanAsMarkdown(t *testing.T) {
 			"### specdrop plan\n\n**3 specs: 1 to change, 1 to delete, 1 unchanged. 1 would wait for approval.**\n",
 			"| `c.yaml` | deleted, 1 to delete | **needs approval**", "| `a.yaml` | 1 to update |  |\n",
 			"<details><summary><code>c.yaml</code>: deleted, 1 to delete</summary>\n\n```diff\n-   delete app",
-			"<code>a.yaml</code>", "high", "<details><summary>1 unchanged spec</summary>")
+			"<code>a.yaml</code>", "high", "<details><summary>1 spec with nothing to report</summary>")
 		f.run("plan", repo.path("a.yaml"), "--format", "markdown").exits(0).prints("**1 spec: 1 to change.**")
 		broken := repo.write("b.yaml", brokenSpec)
 		f.run("plan", repo.dir, "--format", "markdown").exits(1).prints("**Errors.**", broken+":4:18: ", "| `b.yaml` | invalid |")

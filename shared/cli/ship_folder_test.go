@@ -163,3 +163,16 @@ func TestDestroyRemovesTheFileAndWaitsForApproval(t *testing.T) {
 		f.run("destroy", "a.yaml", "--wait").exits(0).prints("deleted")
 	})
 }
+
+func TestAFolderWithAPipelineIsValidatedPlannedPushedAndPruned(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		const text = "pipeline:\n  values: [tier]\n  stages: [{name: dev, specs: ['dev/*.yaml']}]\n"
+		repo := f.pushedRepo("dev/a.yaml", taggedApp("a"), "way.yaml", text)
+		f.runWithoutDir("validate", repo.dir).exits(0).prints("way.yaml: valid pipeline")
+		f.run("set", "way.yaml", "tier=high", "--wait").exits(0)
+		f.run("plan", repo.dir).exits(0).prints("2 specs: 2 unchanged.")
+		repo.unlink("way.yaml")
+		f.run("plan", repo.dir, "--prune").exits(0).prints("way.yaml: deleted", "would wait for approval")
+		f.run("push", repo.dir, "--prune", "--wait").exits(3).prints("removed specs/way.yaml", "To go ahead")
+	})
+}

@@ -45,6 +45,7 @@ func TestALibraryThatIsBrokenOrStillUsedStopsThePush(t *testing.T) {
 		f.runWithoutDir("validate", repo.dir).exits(1).complains(library + ":4:")
 		f.run("plan", repo.dir).exits(1).complains(library + ":4:")
 		f.run("push", library).exits(1).complains(library+":4:", "nothing was uploaded")
+		f.run("destroy", "lib/notes.yaml").exits(1).complains("is a library")
 		repo.unlink("lib")
 		f.run("plan", repo.dir, "--prune").exits(1).complains("lib/notes.yaml")
 		f.run("push", repo.dir, "--prune").exits(1).complains("lib/notes.yaml", "nothing was uploaded")
