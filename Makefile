@@ -88,7 +88,7 @@ build-%:
 	$(LAMBDA_BUILD) -o "$(or $(ARTIFACTS_DIR),$(error $@ is for sam build; use make build))/bootstrap" ./functions/$$(echo $* | tr '[:upper:]' '[:lower:]')
 
 tools: ## Install into .tools/ what the tests need and the machine lacks
-	sh scripts/install.sh "$(TOOLS)" moto node cfn-lint iam-simulate
+	sh scripts/install.sh "$(TOOLS)" moto node cfn-lint iam-simulate actionlint
 
 bootstrap: ## Prepare an AWS account and region for CDK, once
 deploy: ## Deploy to AWS with CDK. CDK_ARGS go to its command
