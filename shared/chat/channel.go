@@ -20,23 +20,26 @@ type destination struct {
 	arn     string
 }
 
-// channel is the stack's chat, or a scope's.
-type channel struct {
-	scope.Chat
-	// prefix is empty for the stack's, which hears of every spec.
-	prefix string
-}
-
-func (c channel) wants(e status.Event) bool {
+func wants(c scope.Chat, e status.Event) bool {
 	return slices.ContainsFunc(KindsOf(e), func(kind Kind) bool { return len(c.About) == 0 || slices.Contains(c.About, string(kind)) })
 }
 
-// destinationsOf names each destination once, though the stack and a scope may share one.
-func destinationsOf(e status.Event, stack scope.Chat, scopes scope.Set) (all []destination) {
-	own := scopes.Of(e.Spec)
-	for _, c := range []channel{{Chat: stack}, {own.Chat, own.Prefix}} {
+// destinationsOf leaves a member's failure to its pipeline wherever that is heard, so that a release fails in one message.
+// A scope does not hear of the operator's pipelines, and so is told of its own members.
+func destinationsOf(e status.Event, stack scope.Chat, scopes scope.Set) []destination {
+	all := wanting(e, stack, scopes.Of(e.Spec).Chat)
+	if e.Pipeline == "" {
+		return all
+	}
+	toldByPipeline := wanting(e, stack, scopes.Of(e.Pipeline).Chat)
+	return slices.DeleteFunc(all, func(to destination) bool { return slices.Contains(toldByPipeline, to) })
+}
+
+// wanting names each destination once, though the stack and a scope may share one.
+func wanting(e status.Event, chats ...scope.Chat) (all []destination) {
+	for _, c := range chats {
 		for _, to := range []destination{{slack, c.SlackSecret}, {amazonQ, c.AmazonQTopic}} {
-			if to.arn != "" && c.wants(e) && !slices.Contains(all, to) {
+			if to.arn != "" && wants(c, e) && !slices.Contains(all, to) {
 				all = append(all, to)
 			}
 		}

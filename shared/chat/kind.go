@@ -37,6 +37,8 @@ func KindsOf(e status.Event) []Kind {
 		return []Kind{Drift}
 	case e.Health != nil:
 		return []Kind{Degraded}
+	case e.Release != 0 && e.Phase == status.Waiting:
+		return only(Approvals, isReleasesOwnWait(e))
 	case e.Rollback != nil:
 		return kindsInRollback(e)
 	case e.Phase == status.RolledBack:
@@ -45,6 +47,11 @@ func KindsOf(e status.Event) []Kind {
 		return only(Approvals, slices.Contains(needAPerson, e.Reason))
 	}
 	return only(Failures, e.Phase == status.Failed || e.Phase == status.Invalid)
+}
+
+// isReleasesOwnWait is false for a release that only waits with a member, or behind an older release. That one tells of it.
+func isReleasesOwnWait(e status.Event) bool {
+	return e.Reason == status.Held || e.Reason == status.ForMember || e.PlanID != "" && slices.Contains(needAPerson, e.Reason)
 }
 
 // kindsInRollback makes one story of what two revisions report. The undone one says how the rollback ended, with the

@@ -131,6 +131,18 @@ func TestAScopeHearsOnlyItsOwnSpecsAndTheStackHearsAll(t *testing.T) {
 	})
 }
 
+func TestAMembersFailureIsToldOnlyWhereItsPipelineIsNotHeard(t *testing.T) {
+	inOffice(t, scope.Chat{SlackSecret: "all"}, func(o *office) {
+		o.scopes = scope.Set{{Prefix: "shop/", Chat: scope.Chat{SlackSecret: "shop"}}}
+		for member, pipeline := range map[string]string{"shop/a.yaml": "operators.yaml", "shop/b.yaml": "shop/own.yaml"} {
+			failure := o.failure(member)
+			failure.Pipeline = pipeline
+			o.send(failure)
+		}
+		o.expectHeard(map[string][]string{"shop": {"shop/a.yaml"}})
+	})
+}
+
 func TestAChannelHearsOnlyWhatItAsksFor(t *testing.T) {
 	events := map[string]status.Event{
 		"invalid":    {Phase: status.Invalid},

@@ -90,6 +90,8 @@ func (e Event) Account() []string {
 func (e Event) opening() string {
 	subject := fmt.Sprintf("Revision %d of %s", e.Revision, e.Spec)
 	switch {
+	case e.Release != 0:
+		subject = e.Subject(e.Spec)
 	case e.Revision == 0 && e.Reason == ForData: // Only a revision or a job runs checks.
 		subject = "A command for " + e.Spec
 	case e.Revision == 0:
@@ -129,6 +131,8 @@ var awaited = map[Reason]string{
 	ForCapacity:  "instances",
 	ForData:      "the data that a check needs",
 	ForReference: "the outputs of another spec",
+	ForMember:    "a member to be put right",
+	Held:         "a member that a direct set holds",
 	Ambiguous:    "someone to tell look-alikes apart",
 	Rejected:     "someone to confirm it, as it would roll out again what was rolled back",
 }

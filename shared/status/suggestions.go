@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -21,6 +22,8 @@ func (e Event) Suggestions() []Suggestion {
 		return []Suggestion{look, e.suggest("To repair it", "sync --correct")}
 	case e.Health != nil && e.Health.State == Degraded:
 		return []Suggestion{look, e.suggest("If the last revision is the cause, undo it", "rollback")}
+	case e.Release != 0 && e.Command == nil:
+		return e.forRelease(look)
 	case e.Phase == Waiting:
 		return e.waysOut(look)
 	case e.Phase == Failed || e.Phase == RolledBack || e.Phase == Cancelled:
@@ -29,6 +32,29 @@ func (e Event) Suggestions() []Suggestion {
 		return []Suggestion{look}
 	}
 	return nil
+}
+
+// purposes are those of the commands that a release's event may name.
+var purposes = map[string]string{
+	"status": "To see what it needs",
+	"retry":  "Once the cause is fixed, try again",
+	"cancel": "If that cannot be done, give the release up",
+	"set":    "To hand the member back to the pipeline",
+}
+
+// forRelease passes on the pipeline's own advice, which may be about a member.
+func (e Event) forRelease(look Suggestion) []Suggestion {
+	if e.Next == nil {
+		if e.Phase == Waiting || e.Phase == Failed || e.Phase == RolledBack {
+			return []Suggestion{look}
+		}
+		return nil
+	}
+	next := Suggestion{cmp.Or(purposes[e.Next.Action], "To go ahead"), e.Next.CommandLine()}
+	if next.Command == look.Command || plain(next.Command) != next.Command || strings.Contains(next.Command, `\`) { // A config key may hold anything.
+		return []Suggestion{look}
+	}
+	return []Suggestion{look, next}
 }
 
 // waysOut are the suggestions for a wait.

@@ -8,6 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+
 	"github.com/specdrop/specdrop/shared/chat"
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/sandbox"
@@ -64,16 +67,16 @@ func inWorld(t *testing.T, scenario func(*world)) {
 }
 
 // expectMessages takes the messages since the last call. Each is wanted as its title and then words that it holds, with " | " between them.
-func (w *world) expectMessages(want ...string) {
+func (w *world) expectMessages(want ...string) (told []status.Event) {
 	w.T.Helper()
 	var got []string
 	notices := w.Services.Notices()
 	for _, notice := range notices[w.told:] {
 		var event status.Event
 		expect.NoError(w.T, json.Unmarshal([]byte(notice.Body), &event))
-		if len(chat.KindsOf(event)) > 0 {
+		if len(chat.KindsOf(event)) > 0 && event.Pipeline == "" { // The stack's chat hears every pipeline.
 			m := chat.Compose(event)
-			got = append(got, fmt.Sprint(m.Title, " | ", m.Account, m.Steps))
+			got, told = append(got, fmt.Sprint(m.Title, " | ", m.Account, m.Steps)), append(told, event)
 		}
 	}
 	w.told = len(notices)
@@ -88,6 +91,7 @@ func (w *world) expectMessages(want ...string) {
 	if !fits {
 		w.T.Fatalf("got the messages\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
+	return told
 }
 
 func (w *world) workUntil(reached func(status.Status) bool) {
@@ -200,5 +204,66 @@ func TestAWriteThatStaysRefusedIsOneFailure(t *testing.T) {
 		w.Submit(command.Command{Action: command.Scale, Resource: "fleet", Desired: new(4)})
 		w.Wait(time.Hour)
 		w.expectMessages("A command failed | The command scale for shop/web.yaml has failed")
+	})
+}
+
+func TestABlueGreenSwitchAsksOnceForItsWord(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.DropAndSettle(web, fleet("ami-1")+`  app: {type: "aws:codedeploy:Application", properties: {name: shop}}
+  group:
+    type: aws:codedeploy:DeploymentGroup
+    properties:
+      appName: ${app.id}
+      deploymentGroupName: web
+      serviceRoleArn: arn:aws:iam::123456789012:role/deploy
+      autoscalingGroups: ["${fleet.id}"]
+      loadBalancerInfo: {targetGroupInfos: [{name: web}]}
+      deploymentStyle: {deploymentType: BLUE_GREEN, deploymentOption: WITH_TRAFFIC_CONTROL}
+      blueGreenDeploymentConfig:
+        deploymentReadyOption: {actionOnTimeout: STOP_DEPLOYMENT, waitTimeInMinutes: 600}
+        greenFleetProvisioningOption: {action: COPY_AUTO_SCALING_GROUP}
+        terminateBlueInstancesOnDeploymentSuccess: {action: TERMINATE}
+  release:
+    type: specdrop:codedeploy:Deployment
+    properties: {appName: "${app.id}", deploymentGroupName: "${group.id}", revision: {s3Location: {bucket: builds, key: 1.zip, bundleType: zip}}}
+`)
+		w.Sweep()
+		w.expectMessages("Waiting for a person | shift traffic | specdrop continue shop/web.yaml")
+		w.Do(command.Command{Action: command.Continue})
+		w.Sweep()
+		expect.Same(w.T, "the deployment", "Succeeded", w.Clouds.CodeDeploy().Deployments()[0].Status)
+		w.expectMessages()
+	})
+}
+
+func TestAWaitForDataNamesTheOverrideThatEndsIt(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Apply(fleet("ami-1"))
+		w.Apply(strings.Replace(fleet("ami-1"), "bake: 10m", "bake: 10m, checks: {cpu: {metric: {namespace: Shop, name: silent, stat: Average}, max: 80}}", 1))
+		for _, step := range []struct {
+			start   command.Command
+			subject string
+		}{{setImage(web, "ami-2"), "Revision 3 of"}, {command.Command{Action: command.Roll, Resource: "fleet"}, "A command for"}} {
+			w.Submit(step.start)
+			w.Wait(time.Hour)
+			plan := w.expectMessages("Waiting for a person | " + step.subject + " shop/web.yaml | cpu | specdrop approve --override checks --reason WHY shop/web.yaml p-")[0].PlanID
+			w.Do(command.Command{Action: command.Approve, Plan: plan, Override: []command.Guard{command.Checks}, Reason: "it is idle"})
+			w.Expect(web, status.Ready, "")
+			w.expectMessages()
+		}
+	})
+}
+
+func TestDriftIsToldOnceHoweverLongItLasts(t *testing.T) {
+	inWorld(t, func(w *world) {
+		group := w.Apply(fleet("ami-1")).Resources["fleet"].ID
+		byHand := autoscaling.New(autoscaling.Options{
+			Region: "eu-west-1", BaseEndpoint: new("http://127.0.0.1"), HTTPClient: w.Client(), Credentials: credentials.NewStaticCredentialsProvider("by-hand", "dummy", ""),
+		})
+		expect.Must(byHand.UpdateAutoScalingGroup(w.T.Context(), &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &group, VPCZoneIdentifier: new("subnet-2")}))
+		for range 3 {
+			w.Sweep()
+		}
+		w.expectMessages("Drift | fleet | specdrop sync --correct shop/web.yaml")
 	})
 }
