@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/specdrop/specdrop/shared/handler"
+	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/tests/expect"
 )
 
@@ -29,6 +30,7 @@ func (o entryFunctions) deliver(t *testing.T, event []byte) handler.Reply {
 }
 
 func TestTriggerSamplesReachTheirSpecs(t *testing.T) {
+	const pipeline = "tools/pipeline.yaml"
 	type want struct {
 		woken, recorded string
 		refused         bool
@@ -37,6 +39,10 @@ func TestTriggerSamplesReachTheirSpecs(t *testing.T) {
 		"scale.json":                    {woken: web, recorded: web + " will scale"},
 		"approve.json":                  {woken: web, recorded: web + " will approve"},
 		"approve-on-command-topic.json": {woken: web, recorded: needApproval, refused: true},
+		"release.json":                  {woken: pipeline, recorded: pipeline + " will set"},
+		"release-image.json":            {woken: "images.yaml", recorded: `images.yaml hears images {"family":"tools","imageId":"ami-0a11c0de00000e003"}`},
+		"promote.json":                  {woken: pipeline, recorded: pipeline + " will promote"},
+		"promote-on-command-topic.json": {woken: pipeline, recorded: pipeline + " refuses: promote has to be sent to the approval topic", refused: true},
 		"alarm.json":                    {woken: web, recorded: web + " hears shop-backlog ALARM"},
 		"alarm-eventbridge.json":        {woken: web, recorded: web + " hears shop-backlog ALARM"},
 		"new-image.json":                {woken: "images.yaml", recorded: `images.yaml hears images {"family":"shop","imageId":"ami-0a11c0de00000a002"}`},
@@ -56,6 +62,7 @@ func TestTriggerSamplesReachTheirSpecs(t *testing.T) {
 	}, func(t *testing.T, event []byte, w want) {
 		t.Helper()
 		o := newEntryFunctions(t)
+		o.addSpec(t, pipeline, state.TopicSubject("builds"))
 		reply := o.deliver(t, event)
 		expect.Same(t, "woken", w.woken, strings.Join(woken(t, o.Queue), ", "))
 		expect.Same(t, "recorded", w.recorded, strings.Join(o.recorded(t), "\n"))

@@ -15,13 +15,14 @@ import (
 )
 
 const (
-	wokeNothing = `{"accepted":[],"duplicate":[],"refused":[]}`
-	noFailures  = `{"batchItemFailures":[]}`
-	wokeShop    = `{"accepted":["shop/web.yaml"]`
-	wokeServers = `{"accepted":["team a/web+api.yaml"]`
-	serversDone = "The command roll for team a/web+api.yaml is done."
-	shopScaled  = "The command scale for shop/web.yaml is done."
-	shopWaits   = "of shop/web.yaml waits for approval."
+	wokeNothing  = `{"accepted":[],"duplicate":[],"refused":[]}`
+	noFailures   = `{"batchItemFailures":[]}`
+	wokeShop     = `{"accepted":["shop/web.yaml"]`
+	wokeServers  = `{"accepted":["team a/web+api.yaml"]`
+	wokePipeline = `{"accepted":["tools/pipeline.yaml"]`
+	serversDone  = "The command roll for team a/web+api.yaml is done."
+	shopScaled   = "The command scale for shop/web.yaml is done."
+	shopWaits    = "of shop/web.yaml waits for approval."
 )
 
 // story plays each sample once. Each starts where the last one ended.
@@ -29,7 +30,7 @@ var story = []struct{ sample, reply, outcome string }{
 	{"upload/test-event.json", wokeNothing, "No spec has a status yet."},
 	{"upload/put.json", wokeShop, "Revision 1 of shop/web.yaml is ready."},
 	{"upload/put-encoded-key.json", wokeServers, "Revision 1 of team a/web+api.yaml is ready."},
-	{"schedule/sweep.json", `"swept":3`, "Revision 1 of platform/nodes.yaml is ready."},
+	{"schedule/sweep.json", `"swept":7`, "Revision 1 of platform/nodes.yaml is ready."},
 	{"upload/put-preview.json", `{"accepted":["previews/shop/web.yaml"]`, `"new": "16"`},
 	{"upload/delete-marker.json", wokeShop, shopWaits},
 	{"upload/eventbridge-created.json", wokeShop, "of shop/web.yaml is superseded."},
@@ -44,7 +45,7 @@ var story = []struct{ sample, reply, outcome string }{
 	{"trigger/alarm.json", wokeShop, "busy for shop/web.yaml is done."},
 	{"trigger/alarm-eventbridge.json", `"duplicate":["shop/web.yaml"]`, "fleet (sig-00000001): ready"},
 	{"trigger/spot-group-roll.json", wokeShop, "The command roll for shop/web.yaml is done."},
-	{"trigger/new-image.json", wokeShop, "imageId: from 'ami-0a11c0de00000a001' to 'ami-0a11c0de00000a002'"},
+	{"trigger/new-image.json", `{"accepted":["shop/web.yaml","tools/pipeline.yaml"]`, "imageId: from 'ami-0a11c0de00000a001' to 'ami-0a11c0de00000a002'"},
 	{"trigger/spot-cluster-roll.json", `{"accepted":["platform/nodes.yaml"]`, "The command roll for platform/nodes.yaml is done."},
 	{"trigger/autoscaling-launch.json", wokeServers, serversDone},
 	{"trigger/autoscaling-hook.json", wokeServers, serversDone},
@@ -56,6 +57,10 @@ var story = []struct{ sample, reply, outcome string }{
 	{"trigger/codedeploy-instance.json", wokeServers, serversDone},
 	{"trigger/codedeploy-eventbridge.json", wokeServers, serversDone},
 	{"trigger/codedeploy-test.json", wokeNothing, "to rest\n\n== Status"},
+	{"trigger/release.json", wokePipeline, "Release 1 of tools/pipeline.yaml, at the stage staging, waits for approval."},
+	{"trigger/release-image.json", `"tools/pipeline.yaml"]`, "Release 2 of tools/pipeline.yaml, at the stage staging, waits for approval."},
+	{"trigger/promote-on-command-topic.json", "has to be sent to the approval topic", "The command promote for tools/pipeline.yaml was refused."},
+	{"trigger/promote.json", wokePipeline, "was promoted past staging"},
 	{"trigger/plain-text.json", "is not JSON", "A message was refused."},
 	{"trigger/approve-on-command-topic.json", "has to be sent to the approval topic", "The command approve for shop/web.yaml was refused."},
 	{"trigger/approve.json", wokeShop, "of shop/web.yaml has deleted the spec."},

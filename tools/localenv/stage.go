@@ -10,7 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 
@@ -25,9 +27,10 @@ import (
 )
 
 const (
-	shopSpec     = "shop/web.yaml"
-	serversSpec  = "team a/web+api.yaml"
-	samplePlanID = "p-3f9a1c07d2"
+	shopSpec      = "shop/web.yaml"
+	serversSpec   = "team a/web+api.yaml"
+	toolsPipeline = "tools/pipeline.yaml"
+	samplePlanID  = "p-3f9a1c07d2"
 )
 
 // rollNews is a made-up id in the samples of a service's notifications, and the resource whose roll it stands for.
@@ -73,6 +76,9 @@ func (s *session) stage(ctx context.Context, function string, event []byte) ([]b
 	}
 	if bytes.Contains(event, []byte(samplePlanID)) {
 		return s.stageApproval(ctx, event)
+	}
+	if bytes.Contains(event, []byte(toolsPipeline)) && bytes.Contains(event, []byte(command.Promote)) {
+		return event, s.stageRelease(ctx)
 	}
 	if i := slices.IndexFunc(sampleRolls, func(n rollNews) bool { return bytes.Contains(event, []byte(n.sampleID)) }); i >= 0 {
 		return s.stageRoll(ctx, event, sampleRolls[i])
@@ -153,6 +159,17 @@ func (s *session) stageApproval(ctx context.Context, event []byte) ([]byte, erro
 	}
 	s.say("Delete %s. Plan %s waits for approval, and stands in for %s.", layout.SpecKey(shopSpec), waiting.Plan.ID, samplePlanID)
 	return bytes.ReplaceAll(event, []byte(samplePlanID), []byte(waiting.Plan.ID)), nil
+}
+
+// stageRelease gives `promote` a release that waits on its way. Its image is one that no stage has had.
+func (s *session) stageRelease(ctx context.Context) error {
+	image := fmt.Sprintf("ami-%017x", time.Now().UnixNano())
+	set := command.Command{Action: command.Set, Spec: toolsPipeline, Values: map[string]json.RawMessage{"image": json.RawMessage(strconv.Quote(image))}}
+	if _, err := intake.New(s.Platform).Submit(ctx, set, command.Operator); err != nil {
+		return err
+	}
+	s.say("Start a release of %s in %s.", image, toolsPipeline)
+	return s.settle(ctx)
 }
 
 // stageRoll leaves a roll in flight, since only then does a spec listen for news of it.
