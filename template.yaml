@@ -690,6 +690,10 @@ Resources:
               - cloudwatch:TagResource
               - cloudwatch:UntagResource
             Resource: !Sub arn:${AWS::Partition}:cloudwatch:*:${AWS::AccountId}:alarm:*
+          # An alarm with a PromQL query names the data that it reads.
+          - Effect: Allow
+            Action: cloudwatch:PutMetricAlarm
+            Resource: !Sub arn:${AWS::Partition}:cloudwatch:*:${AWS::AccountId}:dataset/*
           # No spec may take over and silence the alarms that watch specdrop itself.
           - Effect: Deny
             Action:

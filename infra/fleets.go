@@ -37,7 +37,7 @@ func newAuxiliaryPolicy(scope constructs.Construct, checkFunctions []string) aws
 	}
 	auxiliary.allowIf(condition("StringEquals", fleetpolicy.AccountKey, awscdk.Aws_ACCOUNT_ID()), fleetpolicy.CallAction, functions...)
 	explain(managed,
-		wildcard(`:(alarm:|targetgroup/)\*$`, "Specs choose their objects' names and regions, after the stack is deployed."),
+		wildcard(`:(alarm:|dataset/|targetgroup/)\*$`, "Specs choose their objects' names and regions, after the stack is deployed."),
 		wildcard(`:role/aws-service-role/(elasticloadbalancing|ssm\.alarms\.cloudwatch)\.amazonaws\.com/\*$`, "IAM names these service-linked roles."),
 		wildcard(`:(role/|instance-profile/|sns:\*:.+:)\*$`, "Specs look these up by name, and only read them."),
 		wildcard(`:lambda:\*:\*:function:`, "The operator chose these names. A condition keeps them to this account."),

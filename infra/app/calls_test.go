@@ -152,8 +152,9 @@ func actionOf(user, used types.Object) string {
 func (c code) actionsOf(function string) map[string]types.Object {
 	actions := map[string]types.Object{}
 	for user := range c.reach(func(o types.Object) bool {
-		// The providers count as a whole, since the SDKs call back into them.
-		return o.Pkg().Path() == module+"functions/"+strings.ToLower(function) || function == "Worker" && strings.HasPrefix(o.Pkg().Path(), module+"shared/provider")
+		// The providers count as a whole, since the SDKs call back into them. A Find counts only if it is reached, as it is for `import`.
+		inProviders := strings.HasPrefix(o.Pkg().Path(), module+"shared/provider") && o.Name() != "Find"
+		return o.Pkg().Path() == module+"functions/"+strings.ToLower(function) || function == "Worker" && inProviders
 	}) {
 		for _, used := range c[user] {
 			if action := actionOf(user, used); action != "" {

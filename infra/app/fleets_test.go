@@ -21,6 +21,9 @@ const (
 	aTemplate  = "arn:aws:ec2" + elsewhere + "launch-template/lt-0a11"
 	anAlarm    = "arn:aws:cloudwatch" + elsewhere + "alarm:errors"
 
+	aDataset     = "arn:aws:cloudwatch" + elsewhere + "dataset/default"
+	aTargetGroup = "arn:aws:elasticloadbalancing" + elsewhere + "targetgroup/web/0a11"
+
 	callOf, inOwnAccount = "lambda:InvokeFunction arn:aws:lambda" + elsewhere + "function:", " aws:ResourceAccount=" + ownAccount
 )
 
@@ -30,7 +33,10 @@ var called = []string{
 	"arn:aws:codedeploy" + elsewhere + "deploymentgroup:shop/web",
 	"arn:aws:codedeploy" + elsewhere + "deploymentconfig:CodeDeployDefault.OneAtATime",
 	"arn:aws:autoscaling" + elsewhere + "launchConfiguration:0a11:launchConfigurationName/web",
-	aGroup, aTemplate, anAlarm,
+	"arn:aws:iam::" + ownAccount + ":role/teams/web",
+	"arn:aws:iam::" + ownAccount + ":instance-profile/teams/web",
+	"arn:aws:sns" + elsewhere + "pager",
+	aGroup, aTemplate, anAlarm, aTargetGroup,
 }
 
 // named has one of each kind of thing that properties name, with roles and a parameter that the stack's settings allow.
@@ -43,11 +49,20 @@ var named = []string{
 	"arn:aws:ec2" + elsewhere + "subnet/subnet-0a11",
 	"arn:aws:ec2" + elsewhere + "volume/vol-0a11",
 	"arn:aws:vpc-lattice" + elsewhere + "targetgroup/tg-0a11",
-	"arn:aws:cloudwatch" + elsewhere + "dataset/default",
 	"arn:aws:ssm" + here + "parameter/shop/image",
 	"arn:aws:iam::" + ownAccount + ":role/team/web",
-	deployRole, anInstance, aTemplate,
+	deployRole, anInstance, aTemplate, anAlarm,
 }
+
+// onlyFor are resources that one action acts on, and that others of its service must not be tried on.
+var onlyFor = map[string][]string{
+	"cloudwatch:GetMetricData":  {aDataset},
+	"cloudwatch:PutMetricAlarm": {aDataset},
+	"ec2:DescribeVpcAttribute":  {"arn:aws:ec2" + elsewhere + "vpc/vpc-0a11"},
+}
+
+// notSimulated are actions that the simulator knows only for Classic Load Balancers. They act on target groups here.
+var notSimulated = []string{"elasticloadbalancing:AddTags", "elasticloadbalancing:RemoveTags"}
 
 func scopeRole(t *testing.T, choices map[string]string) system {
 	t.Helper()
@@ -78,13 +93,21 @@ func checkNeeds(t *testing.T, needs []need, resources []string) {
 	var trials []trial
 	causes, seen := map[string]string{}, map[string]bool{}
 	for _, n := range needs {
+		if slices.Contains(notSimulated, n.action) {
+			equal(t, n.cause, []string{"Allow " + n.action + " arn:aws:elasticloadbalancing:*:" + ownAccount + ":targetgroup/*"}, full.grants("AuxiliaryPolicy", n.action))
+			continue
+		}
 		key := fmt.Sprint(n.action, n.context)
 		if seen[key] {
 			continue
 		}
 		causes[n.action], seen[key] = n.cause, true
+		if linked := n.context["iam:AWSServiceName"]; linked != "" { // IAM names that role itself.
+			trials = append(trials, byEach(request{n.action, "arn:aws:iam::" + ownAccount + ":role/aws-service-role/" + linked + "/AWSServiceRole", n.context}, true)...)
+			continue
+		}
 		service, _, _ := strings.Cut(n.action, ":")
-		for _, arn := range append([]string{"*"}, resources...) {
+		for _, arn := range slices.Concat([]string{"*"}, resources, onlyFor[n.action]) {
 			if arn == "*" || strings.HasPrefix(arn, "arn:aws:"+service+":") {
 				trials = append(trials, byEach(request{n.action, arn, n.context}, true)...)
 			}

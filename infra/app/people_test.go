@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"testing"
+
+	"github.com/specdrop/specdrop/shared/layout"
 )
 
 const (
@@ -24,10 +26,11 @@ var whoMay = map[string][]string{
 	"s3:GetObject ${StateBucket.Arn}/0a11":                      nil,
 	"s3:GetObject ${AccessLogs.Arn}/spec-bucket/1":              nil,
 
-	"s3:ListBucket " + bucketARN + " s3:prefix=specs/shop/": {read, shopRead},
-	"s3:ListBucket " + bucketARN + " s3:prefix=specs/":      {read},
-	"s3:ListBucket " + bucketARN:                            {read},
-	"s3:ListBucket ${StateBucket.Arn}":                      nil,
+	"s3:ListBucket " + bucketARN + " s3:prefix=specs/shop/":  {read, shopRead},
+	"s3:ListBucket " + bucketARN + " s3:prefix=status/shop/": {read, shopRead},
+	"s3:ListBucket " + bucketARN + " s3:prefix=specs/":       {read},
+	"s3:ListBucket " + bucketARN:                             {read},
+	"s3:ListBucket ${StateBucket.Arn}":                       nil,
 
 	"s3:PutObject " + bucketARN + "/previews/shop/1/web.yaml":                    {read, shopRead},
 	"s3:PutObject " + bucketARN + "/previews/bank/1/core.yaml":                   {read},
@@ -38,6 +41,10 @@ var whoMay = map[string][]string{
 	"s3:PutObject " + bucketARN + "/plans/shop/1.json":                           nil,
 	"s3:DeleteObject " + bucketARN + "/specs/shop/web.yaml":                      {drop, shopDrop},
 	"s3:DeleteObject " + bucketARN + "/specs/bank/core.yaml":                     {drop},
+	"s3:PutObject " + bucketARN + "/" + layout.MoveKey("shop/web.yaml"):          {drop, shopDrop},
+	"s3:DeleteObject " + bucketARN + "/" + layout.MoveKey("shop/web.yaml"):       {drop, shopDrop},
+	"s3:PutObject " + bucketARN + "/" + layout.MoveKey("shop.yaml"):              {drop},
+	"s3:PutObject " + bucketARN + "/specs/lib/platform.yaml":                     {drop},
 	"s3:DeleteObjectVersion " + bucketARN + "/specs/shop/web.yaml":               nil,
 
 	"dynamodb:Query ${Table.Arn} dynamodb:LeadingKeys=history#shop/web.yaml":   {read, shopRead},
@@ -47,6 +54,7 @@ var whoMay = map[string][]string{
 	"dynamodb:GetItem ${Table.Arn} dynamodb:LeadingKeys=receipt#bank/a.yaml":   {read},
 	"dynamodb:GetItem ${Table.Arn} dynamodb:LeadingKeys=spec#shop/web.yaml":    nil,
 	"dynamodb:PutItem ${Table.Arn} dynamodb:LeadingKeys=history#shop/web.yaml": nil,
+	"dynamodb:PutItem ${Table.Arn} dynamodb:LeadingKeys=chat#0a11":             nil,
 	"dynamodb:Scan ${Table.Arn}": nil,
 
 	"sns:Publish ${Commands}":                            {command},
@@ -57,6 +65,7 @@ var whoMay = map[string][]string{
 	"sns:Publish ${" + shop + "Approvals}":               {shopApprove},
 	"sns:Publish ${" + lab + "Commands}":                 nil,
 	"sns:Publish ${Results}":                             nil,
+	"sqs:SendMessage ${ChatQueue.Arn}":                   nil,
 	"sqs:SendMessage ${Queue.Arn}":                       nil,
 	"lambda:InvokeFunction ${Trigger.Arn}":               nil,
 	"lambda:InvokeFunction ${Schedule.Arn}":              nil,

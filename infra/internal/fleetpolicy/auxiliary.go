@@ -19,6 +19,11 @@ var Auxiliary = []Statement{
 		Resources: alarms,
 	},
 	{
+		Why:       "An alarm with a PromQL query names the data that it reads.",
+		Actions:   actions("cloudwatch", "PutMetricAlarm"),
+		Resources: inAnyRegion("cloudwatch", "dataset/*"),
+	},
+	{
 		Why:  "No spec may take over and silence the alarms that watch specdrop itself.",
 		Deny: true, Actions: alarmWrites, Resources: alarms,
 		If: Condition{"StringEquals", "aws:ResourceTag/" + OwnAlarmTag, []string{"true"}},
