@@ -269,7 +269,9 @@ func TestAHeldMemberDoesNotGetARejectedReleaseWhenItsHoldEnds(t *testing.T) {
 	inEstate(t, unattended, func(w world) {
 		w.deliver("ami-2")
 		w.Do(to(prodEU, setImage("ami-9")))
-		w.deliver("ami-3")
+		w.release("ami-3")
+		expect.Same(w.T, "what the release's sender sees", status.Held, w.Status(pipeline).Stages[2].Members[0].Reason)
+		w.await(status.Ready, "")
 		w.Do(rollback)
 		w.await(status.RolledBack, "")
 		w.expectImages("ami-2", "ami-2", "ami-9", "ami-2")

@@ -28,7 +28,7 @@ func progressOf(stage *state.Stage, phase status.Phase, format string, args ...a
 func (b board) ask(release *state.Release, stage *state.Stage, override command.Guard, reason status.Reason, message string) {
 	token := fmt.Sprintf("release to %q %s", stage.Name, override)
 	id := guard.PlanID(b.name, &state.Revision{Number: release.Number, Reruns: release.Retries}, []string{token})
-	change := status.Change{Action: status.Update, Resource: stage.Name, Reason: fmt.Sprintf("release %d", release.Number), Rolls: true}
+	change := status.Change{Action: status.Update, Resource: stage.Name, Type: "stage", Reason: fmt.Sprintf("release %d", release.Number), Rolls: true}
 	before, after := report.ReleaseValues(b.lastGood(stage)), report.ReleaseValues(release)
 	for _, key := range keysOf(release.Values) {
 		change.Properties = append(change.Properties, status.PropertyChange{Name: key, Old: before[key], New: after[key]})

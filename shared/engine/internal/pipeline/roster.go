@@ -198,11 +198,6 @@ func (r *roster) refresh(ctx context.Context, sweep bool) error {
 		return err
 	}
 	r.Surveyed, r.Problems = snapshot, list.First(s.problems, maxProblems)
-	for _, stage := range r.Stages {
-		if proved(stage) && !r.armed(stage) {
-			r.showAtRest(stage, s)
-		}
-	}
 	return nil
 }
 
@@ -224,7 +219,13 @@ func (r *roster) showAtRest(stage *state.Stage, s survey) {
 
 // survey reads every member, and gives up the keys of those that have left.
 func (r *roster) survey(ctx context.Context, values state.SetValues) (survey, error) {
-	return r.surveyStage(ctx, everyStage, values)
+	s, err := r.surveyStage(ctx, everyStage, values)
+	for _, stage := range r.Stages {
+		if proved(stage) && !r.armed(stage) {
+			r.showAtRest(stage, s)
+		}
+	}
+	return s, err
 }
 
 func (r *roster) surveyStage(ctx context.Context, only int, values state.SetValues) (survey, error) {
