@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,6 +62,9 @@ func TestEveryCompleteSpecInTheDocsValidates(t *testing.T) {
 			page, err := fs.ReadFile(root, name)
 			expect.NoError(t, err)
 			for _, text := range completeSpecs(string(page)) {
+				if isOfTheEstate(root, text) {
+					continue
+				}
 				checked++
 				_, err := spec.Read(spec.Input{
 					Spec:     spec.Source{Name: name, Text: []byte(text)},
@@ -77,6 +81,13 @@ func TestEveryCompleteSpecInTheDocsValidates(t *testing.T) {
 	if checked == 0 {
 		t.Error("found no spec in the docs")
 	}
+}
+
+// isOfTheEstate finds an exact copy of a spec that needs the estate's library and values, and is applied with those by another test.
+func isOfTheEstate(root fs.FS, text string) bool {
+	return slices.ContainsFunc(expect.Must(fs.Glob(root, "examples/estate/specs/*/*/*.yaml")), func(name string) bool {
+		return string(expect.Must(fs.ReadFile(root, name))) == strings.TrimLeft(text, "\n")
+	})
 }
 
 // librariesShownIn finds a library by the comment that starts its block, such as "# specs/lib/platform.yaml".
