@@ -17,11 +17,7 @@ var verdictColours = map[status.Verdict]color.Attribute{status.Pass: color.FgGre
 var holdEnds = map[status.Reason]string{status.ForAlarm: "the alarm clears", status.ForData: "the check has a verdict"}
 
 func verdictText(check status.Check) styled {
-	text := paint(verdictColours[check.Verdict], "%s", check.Verdict)
-	if check.Message != "" {
-		text = append(text, unstyled(": "+check.Message)...)
-	}
-	return text
+	return append(paint(verdictColours[check.Verdict], "%s", check.Verdict), explanation(check.Message)...)
 }
 
 // printChecks shows a resource's verdicts, each with the measurements that led to it.

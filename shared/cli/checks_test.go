@@ -26,9 +26,9 @@ func withCheckedFleet(t *testing.T, test func(*folder)) {
 func TestEachMeasurementIsPrintedAsItComesAndInTheStatus(t *testing.T) {
 	withCheckedFleet(t, func(f *folder) {
 		f.run("status", "web.yaml").exits(0).
-			prints("check cpu of fleet, at revision 1: pass: Average of CPU is 40 over 5000 samples", "UTC: 40 40", "check smoke of fleet, at revision 1: pass")
+			prints("check cpu of fleet, at revision 1: pass", "Average of CPU is 40 over 5000 samples", "UTC: 40 40", "check smoke of fleet, at revision 1: pass")
 		f.run("set", "web.yaml", "image=ami-failing", "--wait").exits(1).
-			prints("web.yaml fleet: check smoke: pass", "web.yaml fleet: check cpu: fail: Average of CPU is 120, above the max of 80", "rolledBack")
+			prints("web.yaml fleet: check smoke: pass", "web.yaml fleet: check cpu: fail", "Average of CPU is 120, above the max of 80", "rolledBack")
 		f.run("status", "web.yaml").exits(1).prints("check cpu of fleet, at revision 2: fail")
 	})
 }

@@ -152,7 +152,7 @@ func Main(ctx context.Context, p Process) int {
 	root.SetIn(p.In)
 	root.SetErr(p.Err)
 
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitFine
 	}
@@ -164,10 +164,12 @@ func Main(ctx context.Context, p Process) int {
 		exit.code = exitUsage
 	}
 	if exit.cause != nil {
-		a.err.lines("specdrop: " + exit.cause.Error())
+		printError(a.err, exit.cause)
 	}
 	if exit.code == exitUsage {
-		a.err.printf("See specdrop --help.")
+		printUsageHint(a.err, cmd, started)
+	} else if exit.cause != nil && a.dir != "" && (cmd.GroupID == "Look" || cmd.GroupID == "Steer") {
+		printFirstRunHint(a.err, a.dir)
 	}
 	return exit.code
 }

@@ -21,7 +21,7 @@ func TestFaultInTheCommandLineExitsWith2(t *testing.T) {
 		"cannot be a spec's name":  {"plan", file, "--as", "../web.yaml"},
 		"give --dir, or set":       {"status"},
 	} {
-		r := f.runWithoutDir(args...).exits(2).complains("specdrop: ", complaint, "See specdrop --help.")
+		r := f.runWithoutDir(args...).exits(2).complains("specdrop: ", complaint, "See specdrop ", "--help.")
 		r.require(r.out == "", "on stdout only", "")
 	}
 }

@@ -21,10 +21,7 @@ func healthText(h status.Health) styled {
 	default: // The counts are old, or there are none, and they would read as good news.
 		text = paint(color.FgYellow, "health unknown")
 	}
-	if h.Cause != "" {
-		text = append(text, unstyled(": "+h.Cause)...)
-	}
-	return text
+	return append(text, explanation(h.Cause)...)
 }
 
 func healthLine(spec, key string, h status.Health) styled {

@@ -12,7 +12,7 @@ import (
 func TestScaleWaitsForTheInstancesAndSaysWhereABoundStoppedIt(t *testing.T) {
 	withFleet(t, func(f *folder) {
 		f.run("scale", "web.yaml", "fleet", "--desired", "30", "--wait").exits(0).
-			prints("scale done: fleet: min 0, desired 9, max 9: ", "maximum", "web.yaml fleet: 2 of 9 healthy\n", "web.yaml fleet: 9 of 9 healthy\n")
+			prints("scale done", "fleet: min 0, desired 9, max 9: ", "maximum", "web.yaml fleet: 2 of 9 healthy\n", "web.yaml fleet: 9 of 9 healthy\n")
 		f.run("status", "web.yaml").exits(0).prints("health of fleet: 9 of 9 healthy")
 	})
 }
@@ -24,9 +24,9 @@ func TestScaleFailsWithTheCauseOnceTheFleetIsDegraded(t *testing.T) {
 		scale := []string{"scale", "web.yaml", "fleet", "--desired", "3", "--id", "up", "--wait"}
 		f.run(append(scale, "--timeout", "5s")...).exits(3).prints("0 of 3 healthy").omits("degraded")
 		time.Sleep(10 * time.Minute)
-		f.run(scale...).exits(1).prints("web.yaml fleet: degraded, 0 of 3 healthy: ", "apacity")
+		f.run(scale...).exits(1).prints("web.yaml fleet: degraded, 0 of 3 healthy", "apacity")
 		f.run("status").exits(0).prints("ready", "fleet: degraded, 0 of 3 healthy")
-		f.run("history", "web.yaml").prints("scale done", "health of fleet: degraded, 0 of 3 healthy: ")
+		f.run("history", "web.yaml").prints("scale done", "health of fleet: degraded, 0 of 3 healthy", "apacity")
 	})
 }
 
@@ -48,7 +48,7 @@ func TestARollThatAnAlarmHoldsExitsWith3(t *testing.T) {
 		f.write("web.yaml", strings.Replace(fleetSpec, "    properties:", "    options: {rollout: {alarms: [errors-firing]}}\n    properties:", 1))
 		f.apply().exits(0)
 		f.run("roll", "web.yaml", "fleet", "--id", "fresh", "--wait").exits(3).
-			prints("web.yaml: roll is held: waiting (alarm): ", "errors-firing", "stays recorded").omits("not at rest")
+			prints("web.yaml: roll is held: waiting (alarm): ", "errors-firing", "stays recorded").omits("not finished")
 		f.run("status", "web.yaml").prints("The command roll (fresh) is held: waiting (alarm)")
 		f.run("roll", "web.yaml", "fleet", "--wait", "--timeout", "5s").exits(3).prints("the earlier command roll (fresh) is held")
 	})

@@ -80,6 +80,10 @@ func describeEvent(e status.Event) styled {
 	if e.Command == nil && e.Release != 0 {
 		return releaseLine(e)
 	}
+	if e.Command == nil && e.Rollback != nil && e.Revision == e.Rollback.To {
+		return slices.Concat(paint(color.Bold, "%s", e.Spec), paint(unpainted, " revision %d: ", e.Revision),
+			restoringText(status.Condition{Phase: e.Phase, Reason: e.Reason, Message: e.Message}))
+	}
 	if e.Command == nil && !e.Drift {
 		return statusLine(status.Status{Spec: e.Spec, Revision: e.Revision, Condition: status.Condition{Phase: e.Phase, Reason: e.Reason, Message: e.Message}})
 	}
@@ -98,8 +102,5 @@ func describeEvent(e status.Event) styled {
 			detail += ", because " + strconv.Quote(c.Reason)
 		}
 	}
-	if e.Message != "" {
-		detail += ": " + e.Message
-	}
-	return slices.Concat(unstyled(e.Spec+": "), paint(tint, "%s", e.Headline()), unstyled(detail))
+	return slices.Concat(unstyled(e.Spec+": "), paint(tint, "%s", e.Headline()), unstyled(detail), explanation(e.Message))
 }

@@ -38,16 +38,27 @@ func (a *app) awaitDispatches(ctx context.Context, s *site, out *printer, dispat
 		for _, d := range dispatches {
 			if d.Outcome != nil && d.Outcome.Release != 0 {
 				printReleaseSteps(out, a.dir, d.Status.Pipeline, d.Outcome.Release)
+			} else if out == a.out && d.needsPerson() {
+				if len(dispatches) > 1 {
+					out.printf("Next, for %s:", d.Spec)
+				}
+				a.printNextStep(*d.Status)
 			}
 		}
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return &exitError{code: exitWaiting, cause: fmt.Errorf("%s is not at rest after %s; the command stays recorded", open[0].Spec, timeout)}
+		out.printf("To see where it stands: %s", a.suggestion("status", open[0].Spec))
+		return &exitError{code: exitWaiting, cause: fmt.Errorf("%s has not finished after %s; the command stays recorded", open[0].Spec, timeout)}
 	case ctx.Err() != nil:
-		return fmt.Errorf("stopped before %s was at rest; the command stays recorded", open[0].Spec)
+		return fmt.Errorf("stopped before %s had finished; the command stays recorded", open[0].Spec)
 	default:
 		return err
 	}
 	return exitWith(exitForDispatches(dispatches))
+}
+
+// needsPerson reports whether the command's revision is the newest, and has ended or waits in a way that was not asked for.
+func (d *dispatch) needsPerson() bool {
+	return d.Revision != nil && d.Revision.Revision == d.Status.Revision && d.exitStatus() != exitFine
 }
 
 func specNames(dispatches []*dispatch) (names []string) {

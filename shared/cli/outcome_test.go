@@ -30,7 +30,7 @@ func TestJSONOfAVerbHasItsOutcomeAndTheFinalStatus(t *testing.T) {
 		r := f.run("set", "web.yaml", "image=ami-2", "--id", "b1", "--json").exits(0)
 		r.require(r.dispatch() == dispatchJSON{Spec: "web.yaml", ID: "b1"}, "only", "the spec and the id")
 
-		r = f.run("set", "web.yaml", "image=ami-2", "--id", "b1", "--json", "--wait", "--timeout", "700ms").exits(3).complains("not at rest")
+		r = f.run("set", "web.yaml", "image=ami-2", "--id", "b1", "--json", "--wait", "--timeout", "700ms").exits(3).complains("not finished")
 		r.require(r.dispatch().Duplicate && r.dispatch().Revision.Phase == status.Applying, "how far it got:", status.Applying)
 
 		r = f.run("set", "web.yaml", "image=ami-unhealthy", "--json", "--wait").exits(1)
@@ -90,7 +90,7 @@ func TestWaitEndsWhenTheTriggerFunctionRefuses(t *testing.T) {
 			if err != nil {
 				told += err.Error()
 			}
-			if !strings.Contains(told, c.want) || strings.Contains(told, "not at rest") || (err == nil) != strings.HasSuffix(c.want, "done") {
+			if !strings.Contains(told, c.want) || strings.Contains(told, "not finished") || (err == nil) != strings.HasSuffix(c.want, "done") {
 				f.t.Errorf("%+v: got %v after\n%s", c, err, told)
 			}
 		}

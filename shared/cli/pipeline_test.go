@@ -53,7 +53,7 @@ func TestWaitFollowsAReleaseThroughItsStages(t *testing.T) {
 func TestWaitFailsWithAReleaseThatIsStoppedOrRefused(t *testing.T) {
 	inFolder(t, func(f *folder) {
 		f.withPipeline()
-		f.run("set", "api.yaml", "location=unhealthy", "--wait").exits(1).prints("api.yaml release 1: rolledBack: staging.yaml: ")
+		f.run("set", "api.yaml", "location=unhealthy", "--wait").exits(1).prints("api.yaml release 1: rolledBack\n  staging.yaml: ")
 		f.run("set", "api.yaml", "place=US", "--wait").exits(1).prints(`the pipeline has no value "place"`)
 		f.run("promote", "api.yaml", "--to", "prod", "--reason", "why not", "--wait").exits(1).prints("is rejected")
 		f.run("push", f.path("api.yaml"), "--wait").exits(0) // The file is fine, whatever its last release came to.

@@ -30,14 +30,25 @@ func (p *printer) printf(format string, args ...any) {
 	p.print(paint(unpainted, format, args...))
 }
 
-// print writes its parts as one line.
+// print writes its parts as one line, and an explanation that does not fit there below it.
 func (p *printer) print(parts ...styled) {
 	screen := cmp.Or(p.beside, p)
 	screen.mu.Lock()
 	defer screen.mu.Unlock()
 	screen.erase()
-	fmt.Fprintln(p.w, slices.Concat(parts...).render(p.window != nil))
+	for _, line := range slices.Concat(parts...).layOut(screen.columns()) {
+		fmt.Fprintln(p.w, line.render(p.window != nil))
+	}
 	screen.draw()
+}
+
+// columns is how wide a line of prose may be.
+func (p *printer) columns() int {
+	if p.window == nil {
+		return widestLine
+	}
+	columns, _ := p.window()
+	return min(columns, widestLine)
 }
 
 // prompt leaves the cursor after the text. No row may be pinned.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/specdrop/specdrop/shared/cli/estate"
 	"github.com/specdrop/specdrop/shared/cli/runner"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
@@ -86,7 +87,7 @@ func (a *app) run(ctx context.Context, s *site, once bool) error {
 	}
 	if err := r.Once(ctx); err != nil {
 		if ctx.Err() != nil {
-			return fmt.Errorf("stopped before every spec was at rest; run again to go on: %w", ctx.Err())
+			return fmt.Errorf("stopped before every spec had finished; run again to go on: %w", ctx.Err())
 		}
 		return err
 	}
@@ -96,6 +97,11 @@ func (a *app) run(ctx context.Context, s *site, once bool) error {
 	}
 	for _, current := range all {
 		narrator.tell(current) // A spec that needed nothing has not been heard of.
+	}
+	for _, current := range all {
+		if steps := estate.Steps(current); len(steps) > 0 && exitFor(current.Phase) != exitFine {
+			a.out.printf("%s: %s", steps[0].Purpose, stepLine(a.dir, steps[0].Step))
+		}
 	}
 	return cmp.Or(unread, exitWith(exitForAll(all)))
 }

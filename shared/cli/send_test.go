@@ -39,7 +39,7 @@ func TestWaitFollowsACommandToItsEnd(t *testing.T) {
 func TestWaitThatTimesOutExitsWith3AndTheCommandStillTakesEffect(t *testing.T) {
 	withAndWithoutARunner(t, func(f *folder, plan string) {
 		f.stdin = fmt.Sprintf(`{"id": "one", "action": "approve", "spec": "web.yaml", "plan": %q}`, plan)
-		f.run("send", "-", "--wait", "--timeout", "450ms").exits(3).complains("not at rest after 450ms; the command stays recorded")
+		f.run("send", "-", "--wait", "--timeout", "450ms").exits(3).complains("not finished after 450ms; the command stays recorded")
 		f.run("send", "-", "--wait").exits(0).prints("the id one has been seen before", "revision 2: deleted")
 	})
 }

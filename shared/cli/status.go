@@ -112,17 +112,20 @@ var phaseColours = map[status.Phase]color.Attribute{
 func standing(s status.Condition) string { return standingText(s).render(false) }
 
 func standingText(s status.Condition) styled {
-	phase, message := string(s.Phase), ""
+	phase := string(s.Phase)
 	if s.Reason != "" {
 		phase += " (" + string(s.Reason) + ")"
 	}
-	if s.Message != "" {
-		message = ": " + s.Message
+	if rest, repeats := strings.CutPrefix(s.Message, phase); repeats && s.Phase == status.Cancelled { // As in "cancelled before it started".
+		s.Message = strings.TrimLeft(rest, ": ")
 	}
-	return slices.Concat(paint(phaseColours[s.Phase], "%s", phase), unstyled(message))
+	return slices.Concat(paint(phaseColours[s.Phase], "%s", phase), explanation(s.Message))
 }
 
 func (a *app) printStatus(s status.Status) {
+	if len(s.Errors) > 1 {
+		s.Message = count(len(s.Errors), "error")
+	}
 	a.out.print(statusLine(s))
 	if len(s.Errors) > 1 {
 		for _, e := range s.Errors {

@@ -15,15 +15,17 @@ type styled []stretch
 type stretch struct {
 	style color.Attribute
 	text  string
+	// explains marks a message that may go below the rest of the line. See explanation.
+	explains bool
 }
 
 const unpainted = color.Reset
 
 func paint(style color.Attribute, format string, args ...any) styled {
-	return styled{{style, fmt.Sprintf(format, args...)}}
+	return styled{{style: style, text: fmt.Sprintf(format, args...)}}
 }
 
-func unstyled(text string) styled { return styled{{unpainted, text}} }
+func unstyled(text string) styled { return styled{{text: text}} }
 
 func spaces(n int) styled { return unstyled(strings.Repeat(" ", max(n, 0))) }
 
@@ -54,7 +56,7 @@ func (s styled) clip(columns int) styled {
 	for i, part := range s {
 		text := escapeControls(part.text)
 		if runewidth.StringWidth(text) > room {
-			return append(slices.Clone(s[:i]), stretch{part.style, runewidth.Truncate(text, max(room, 0), "") + ellipsis})
+			return append(slices.Clone(s[:i]), stretch{style: part.style, text: runewidth.Truncate(text, max(room, 0), "") + ellipsis})
 		}
 		room -= runewidth.StringWidth(text)
 	}

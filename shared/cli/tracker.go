@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +20,8 @@ type tracker struct {
 	told map[trackedFact]string
 	// seen are each spec's resources, as of its last status.
 	seen map[string]map[string]status.Resource
+	// phases are each spec's phase, as of its last status.
+	phases map[string]status.Phase
 	// pipelines are those that have been shown, as of their last status.
 	pipelines map[string]status.Pipeline
 }
@@ -26,7 +29,10 @@ type tracker struct {
 type trackedFact struct{ spec, about string }
 
 func newTracker(out *printer) *tracker {
-	return &tracker{out: out, told: map[trackedFact]string{}, seen: map[string]map[string]status.Resource{}, pipelines: map[string]status.Pipeline{}}
+	return &tracker{
+		out: out, told: map[trackedFact]string{}, seen: map[string]map[string]status.Resource{},
+		phases: map[string]status.Phase{}, pipelines: map[string]status.Pipeline{},
+	}
 }
 
 // tell prints a line unless it was the last about that fact, and reports whether it did.
@@ -68,8 +74,8 @@ func (t *tracker) show(s status.Status) (changed bool) {
 }
 
 func (t *tracker) resources(s status.Status) {
-	before := t.seen[s.Spec]
-	t.seen[s.Spec] = s.Resources
+	before, phaseBefore := t.seen[s.Spec], cmp.Or(t.phases[s.Spec], s.Phase)
+	t.seen[s.Spec], t.phases[s.Spec] = s.Resources, s.Phase
 	if t.out.window != nil {
 		t.out.pin(append(t.drawings(), t.bars()...))
 	}
@@ -82,14 +88,37 @@ func (t *tracker) resources(s status.Status) {
 		switch {
 		case hasBar(r) && t.out.window != nil:
 		case known && (was.Condition != r.Condition || hasBar(was) != hasBar(r)), !known && !isIdle(r):
-			t.out.print(paint(unpainted, "  %s %s: ", s.Spec, key), standingText(r.Condition))
+			t.out.print(paint(unpainted, "  %s %s: ", s.Spec, key), resourceText(phaseBefore, s.Phase, r.Condition))
 		}
 	}
 }
 
+// resourceText does not call a resource ready while its revision is going wrong, where that would read as success.
+// An end that the revision had come to before says nothing of later work, such as a roll command's.
+func resourceText(was, is status.Phase, r status.Condition) styled {
+	switch {
+	case is == status.RollingBack || is == status.RolledBack && was != is:
+		return restoringText(r)
+	case r.Phase == status.Ready && (is == status.Failed || is == status.Cancelled) && was != is:
+		return slices.Concat(unstyled("done"), explanation(r.Message))
+	}
+	return standingText(r)
+}
+
+// restoringText is standingText for what a rollback is putting back.
+func restoringText(c status.Condition) styled {
+	switch c.Phase {
+	case status.Ready:
+		return slices.Concat(paint(color.FgYellow, "restored"), explanation(c.Message))
+	case status.Applying:
+		return slices.Concat(paint(color.FgYellow, "restoring"), explanation(c.Message))
+	}
+	return standingText(c)
+}
+
 // showPipeline gives a release that is moving no line but its first. The drawing, or in a pipe the stages' lines, say the rest.
 func (t *tracker) showPipeline(s status.Status) (changed bool) {
-	_, known := t.pipelines[s.Spec]
+	before, known := t.pipelines[s.Spec]
 	t.pipelines[s.Spec] = s.Pipeline
 	if !atRest(s.Phase) {
 		s.Message = ""
@@ -101,6 +130,10 @@ func (t *tracker) showPipeline(s status.Status) (changed bool) {
 		if t.out.window != nil || !known && stage.Phase == status.Pending {
 			t.told[trackedFact{s.Spec, "stage " + stage.Name}] = line.render(false)
 		}
+		if returned(before, stage) && t.out.window == nil {
+			t.told[trackedFact{s.Spec, "stage " + stage.Name}] = line.render(false)
+			t.out.print(paint(unpainted, "  %s %s: ", s.Spec, stage.Name), releaseLabel(s.Pipeline, stage.Release), spaces(2), restoringText(stage.Condition))
+		}
 		t.tell(s.Spec, "stage "+stage.Name, line)
 	}
 	for _, release := range s.Releases { // An older one may come to need a person.
@@ -109,6 +142,11 @@ func (t *tracker) showPipeline(s status.Status) (changed bool) {
 		}
 	}
 	return t.headline(s) || changed
+}
+
+// returned reports whether a stage has gone back to an earlier release.
+func returned(before status.Pipeline, stage status.Stage) bool {
+	return stage.Release != 0 && slices.ContainsFunc(before.Stages, func(was status.Stage) bool { return was.Name == stage.Name && was.Release > stage.Release })
 }
 
 func (t *tracker) drawings() (rows []styled) {

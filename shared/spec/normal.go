@@ -88,7 +88,7 @@ func Unmarshal(data []byte) (*Spec, error) {
 		return nil, fmt.Errorf("reading a stored spec: %w", err)
 	}
 	if header.Format != format {
-		return nil, fmt.Errorf("a stored spec has format %d, and this release reads format %d", header.Format, format)
+		return nil, fmt.Errorf("a stored spec has format %d, and this version of specdrop reads format %d", header.Format, format)
 	}
 	return nil, fmt.Errorf("reading a stored spec, which may be from a newer release: %w", strictErr)
 }

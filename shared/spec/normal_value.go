@@ -144,7 +144,7 @@ type decoder struct {
 
 func (d *decoder) refuse(key string) *value {
 	if d.err == nil {
-		d.err = fmt.Errorf("a stored spec has %s in a form that this release cannot read", quoted(key))
+		d.err = fmt.Errorf("a stored spec has %s in a form that this version of specdrop cannot read", quoted(key))
 	}
 	return newUnknown(position{})
 }

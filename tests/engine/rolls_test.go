@@ -194,9 +194,9 @@ func TestRollCommands(t *testing.T) {
 	t.Run("are refused where they mean nothing", func(t *testing.T) {
 		inWorld(t, func(w *world) {
 			w.Apply(specOf(app("app"), fleet("fleet")))
-			w.Send(roll("app"), status.Refused, "means nothing")
+			w.Send(roll("app"), status.Refused, "does not apply")
 			w.Send(roll("flet"), status.Refused, `did you mean "fleet"`)
-			w.Send(command.Command{Action: command.Stop, Spec: web, Resource: "fleet"}, status.Refused, "means nothing")
+			w.Send(command.Command{Action: command.Stop, Spec: web, Resource: "fleet"}, status.Refused, "does not apply")
 			w.Send(command.Command{Action: command.Continue, Spec: web}, status.Refused, "no deployment waits")
 			w.ExpectWrites()
 		})

@@ -77,7 +77,7 @@ func TestScaleIsRefusedOrFailsVisibly(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.Apply(specOf(app("app"), fleet("fleet")))
 		one := command.Command{Desired: new(1)}
-		w.Send(scale("app", one), status.Refused, "means nothing")
+		w.Send(scale("app", one), status.Refused, "does not apply")
 		w.Clouds.Inject(sandbox.Fault{Operation: "UpdateGroup", Kind: sandbox.Refuse, Message: "over quota"})
 		w.Send(scale("*", one), status.Unsuccessful, "over quota")
 		w.byHand(http.MethodDelete, "/"+w.group().ID, "")

@@ -48,7 +48,7 @@ func TestCommandThatMeansNothingForAKindIsRefused(t *testing.T) {
 			eachKind(t, not(c.able), func(w *world, s subject) {
 				sent := c.Command
 				sent.Resource = s.key
-				w.Send(sent, status.Refused, fmt.Sprintf("%s means nothing for %q, which is a %s", c.Action, s.key, s.Type))
+				w.Send(sent, status.Refused, fmt.Sprintf("%s does not apply to %q, whose type is %s", c.Action, s.key, s.Type))
 				w.expectNoWrites()
 			})
 		})

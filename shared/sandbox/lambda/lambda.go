@@ -90,7 +90,7 @@ func nextAnswer(tx *core.Tx, name, qualified string) Answer {
 		scripts.Put(tx, answers[1:], name)
 	case len(answers) == 1:
 	case strings.Contains(qualified, "failing"):
-		return Verdict("fail", `its name holds "failing"`)
+		return Verdict("fail", `the sandbox fails every function with "failing" in its name`)
 	default:
 		return Verdict("pass", "")
 	}

@@ -16,7 +16,7 @@ type Catalog struct{ Kinds *resource.Catalog }
 func (c Catalog) Kind(typeName string) (resource.Kind, error) {
 	kind, ok := c.Kinds.Kind(typeName)
 	if !ok {
-		return nil, resource.Refuse(fmt.Errorf("this release does not know the type %q", typeName))
+		return nil, resource.Refuse(fmt.Errorf("this version of specdrop does not know the type %q", typeName))
 	}
 	return kind, nil
 }

@@ -41,7 +41,7 @@ func follow(ctx context.Context, r *state.Record, kind resource.Kind) (outcome, 
 	case r.Operation == nil && rolls:
 		return followRoll(ctx, r, roller)
 	}
-	return outcome{}, resource.Refuse(fmt.Errorf("this release cannot follow work on a %s", r.Type))
+	return outcome{}, resource.Refuse(fmt.Errorf("this version of specdrop cannot follow work on a %s", r.Type))
 }
 
 func followOperation(ctx context.Context, r *state.Record, follower resource.Follower, decl *resource.Declaration) (outcome, error) {

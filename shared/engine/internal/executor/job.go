@@ -83,7 +83,7 @@ func switchCall(r *state.Record, kind resource.Kind, verb resource.Verb) Call {
 	return Call{record: r, writes: true, send: func(ctx context.Context) (outcome, error) {
 		switcher, ok := kind.(resource.Switcher)
 		if !ok {
-			return outcome{}, resource.Refuse(fmt.Errorf("this release cannot %s a %s", verb, r.Type))
+			return outcome{}, resource.Refuse(fmt.Errorf("this version of specdrop cannot %s a %s", verb, r.Type))
 		}
 		result, err := switcher.Switch(ctx, r.Ref(), verb)
 		r.Step.Sent = err == nil

@@ -31,7 +31,7 @@ func (w *Watch) startRoll(ctx context.Context, r *state.Record, kind resource.Ki
 	roll := r.Roll
 	roller, ok := kind.(resource.Roller)
 	if !ok {
-		e.Fail(r, fmt.Errorf("this release cannot roll a %s", r.Type))
+		e.Fail(r, fmt.Errorf("this version of specdrop cannot roll a %s", r.Type))
 		return nil
 	}
 	e.stored.Touch(r)

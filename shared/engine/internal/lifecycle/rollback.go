@@ -88,7 +88,7 @@ func (r *Revisions) EndHalt() {
 		r.noteFailure(head.InForce)
 	}
 	r.startAfresh()
-	r.moveInForce(cancel, "", "cancelled: what was done stays done, and a stopped roll is still owed")
+	r.moveInForce(cancel, "", "what was done stays done, and a roll that was stopped has yet to be finished or rolled back")
 }
 
 // RollBack returns to a ready revision because the one in force has failed.

@@ -154,7 +154,7 @@ func (j Jobs) targets(c command.Command) ([]int, error) {
 }
 
 func meansNothing(action command.Action, r *state.Record) error {
-	return fmt.Errorf("%s means nothing for %q, which is a %s", action, r.Key, r.Type)
+	return fmt.Errorf("%s does not apply to %q, whose type is %s", action, r.Key, r.Type)
 }
 
 // Run takes the job that is under way as far as it can go now, and finishes its command once every step is done.

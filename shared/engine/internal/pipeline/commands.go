@@ -254,7 +254,7 @@ func (c commands) cancel() (result, error) {
 		return refusal("nothing is under way")
 	}
 	release := open[len(open)-1]
-	end(release, state.Cancelled, "cancelled: the members that have it keep it")
+	end(release, state.Cancelled, "the members that have it keep it")
 	for _, stage := range list.Filter(c.having(release), advancing) {
 		begin(stage, state.Stopping)
 	}
