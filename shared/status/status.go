@@ -136,6 +136,8 @@ type Resource struct {
 	// Running is the image, template version or release that the last finished roll brought, and RollingTo the one that a roll is bringing.
 	Running   string `json:"running,omitempty"`
 	RollingTo string `json:"rollingTo,omitempty"`
+	// DependsOn has the keys that it comes after, by dependsOn or by a reference.
+	DependsOn []string `json:"dependsOn,omitempty"`
 	// Drift names what differed from the last applied values at the last look, and has not been repaired.
 	// Old is the cloud's value, and New the spec's.
 	Drift []PropertyChange `json:"drift"`
@@ -158,4 +160,6 @@ type Resource struct {
 type Roll struct {
 	ID      string `json:"id"`
 	Percent int    `json:"percent"`
+	// BakeUntil is set during a bake. One that waits for a check's data goes on beyond it.
+	BakeUntil time.Time `json:"bakeUntil,omitzero"`
 }

@@ -33,6 +33,7 @@ func Status(stored *state.Spec, inForce *spec.Spec, catalog cloud.Catalog) statu
 	if head.InForce != nil {
 		s.InForce = &status.InForce{Revision: head.InForce.Number, Condition: head.InForce.Condition}
 		addResources(&s, stored, inForce, catalog)
+		addWaves(&s, stored, inForce)
 		addChecks(&s, stored)
 		addSchedules(&s, stored, inForce, catalog)
 	}
