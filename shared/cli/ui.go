@@ -16,7 +16,6 @@ import (
 
 	"github.com/specdrop/specdrop/shared/cli/estate"
 	"github.com/specdrop/specdrop/shared/cli/ui"
-	"github.com/specdrop/specdrop/shared/engine"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform/aws"
 	"github.com/specdrop/specdrop/shared/status"
@@ -87,14 +86,14 @@ func (pageWording) Diff(change status.PropertyChange) []ui.Line {
 }
 
 func (pageWording) Week(s status.Status, now time.Time) ui.Week {
-	if s.Paused != nil && !s.Paused.Until.IsZero() && !s.Paused.Until.After(now) {
-		s.Paused = nil // The worker has not written since.
+	coming := weekOf(s, now)
+	week := ui.Week{End: coming.end, Capacities: map[string][]ui.Capacity{}, Notes: coming.days.headlines(coming.end)}
+	for key, sizes := range coming.Sizes {
+		for _, size := range sizes {
+			week.Capacities[key] = append(week.Capacities[key], ui.Capacity{From: size.Time, Instances: capacityOf(size)})
+		}
 	}
-	today := now.In(weekZone(s))
-	end := time.Date(today.Year(), today.Month(), today.Day()+forecastDays+1, 0, 0, 0, 0, today.Location())
-	forecast := engine.Foresee(s, now, end.Add(-time.Nanosecond))
-	week := ui.Week{End: end, Sizes: forecast.Sizes, Notes: calendar{s, today}.headlines(end)}
-	for _, row := range runRows(s, forecast.Next, now) {
+	for _, row := range coming.runRows() {
 		week.Runs = append(week.Runs, pageLines(row))
 	}
 	return week

@@ -21,24 +21,36 @@ const (
 	runLayout    = "Mon 2 Jan 2006 15:04 MST"
 )
 
-func (a *app) printForecast(s status.Status, now time.Time) {
+// comingWeek is what a spec's schedules will do from now to the end of the seventh day after today.
+type comingWeek struct {
+	engine.Forecast
+	days calendar
+	end  time.Time
+}
+
+func weekOf(s status.Status, now time.Time) comingWeek {
 	if s.Paused != nil && !s.Paused.Until.IsZero() && !s.Paused.Until.After(now) {
 		s.Paused = nil // The worker has not written since.
 	}
 	zone := weekZone(s)
 	today := now.In(zone)
 	end := time.Date(today.Year(), today.Month(), today.Day()+forecastDays+1, 0, 0, 0, 0, zone)
-	forecast := engine.Foresee(s, now, end.Add(-time.Nanosecond))
-	days := calendar{s, today}
-	for _, line := range days.headlines(end) {
+	return comingWeek{engine.Foresee(s, now, end.Add(-time.Nanosecond)), calendar{s, today}, end}
+}
+
+func (w comingWeek) runRows() [][]styled { return runRows(w.days.status, w.Next, w.days.now) }
+
+func (a *app) printForecast(s status.Status, now time.Time) {
+	week := weekOf(s, now)
+	for _, line := range week.days.headlines(week.end) {
 		a.out.print(paint(color.FgYellow, "%s", line))
 	}
 	if len(s.Schedules) > 0 {
 		a.out.printf("Next scheduled runs:")
-		a.out.table(runRows(s, forecast.Next, now))
+		a.out.table(week.runRows())
 	}
-	for _, key := range slices.Sorted(maps.Keys(forecast.Sizes)) {
-		a.drawWeek(key, forecast.Sizes[key], days)
+	for _, key := range slices.Sorted(maps.Keys(week.Sizes)) {
+		a.drawWeek(key, week.Sizes[key], week.days)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/specdrop/specdrop/shared/engine"
 	"github.com/specdrop/specdrop/shared/status"
 	"github.com/specdrop/specdrop/shared/timetable"
 )
@@ -39,8 +38,8 @@ type point struct {
 // band is a stretch of time.
 type band struct {
 	X, Width float64
-	Class    string
-	Label    string
+	// Kind is its label, and its class in the style sheet.
+	Kind string
 }
 
 // scale maps a range to percentages.
@@ -97,31 +96,31 @@ func plotCheck(check status.Check) *chart {
 		}
 	}
 	clock := func(m status.Measurement) string { return m.To.UTC().Format("15:04 MST") }
-	verb := "M"
-	for _, m := range check.Series {
+	for i, m := range check.Series {
+		verb := "L"
+		if i == 0 || m.From.After(check.Series[i-1].To) { // No line crosses minutes that were not measured.
+			verb = "M"
+		}
 		p := point{x.at(m.To), y.at(m.Value), Busy, fmt.Sprintf("%s at %s, from %s samples", number(m.Value), clock(m), number(m.Samples))}
 		if check.Max != nil && m.Value > *check.Max || check.Min != nil && m.Value < *check.Min {
 			p.Tone = Bad
 		}
-		c.Points, c.Line, verb = append(c.Points, p), c.Line+fmt.Sprintf("%s%g %g", verb, p.X, p.Y), "L"
+		c.Points, c.Line = append(c.Points, p), c.Line+fmt.Sprintf("%s%g %g", verb, p.X, p.Y)
 	}
 	c.Columns = slices.Compact([]mark{{x.at(first.To), clock(first)}, {x.at(last.To), clock(last)}})
 	return c
 }
 
-// capacityOf falls back on the minimum where the cloud alone knows the desired size.
-func capacityOf(size engine.SizeFrom) int { return *cmp.Or(size.Desired, size.Min, new(0)) }
-
 // plotWeek draws one resource's capacity as steps, from the start of today, with the freezes and its hold behind it.
 func plotWeek(s status.Status, key string, week Week, now time.Time) chart {
-	sizes := slices.CompactFunc(slices.Clone(week.Sizes[key]), func(a, b engine.SizeFrom) bool { return capacityOf(a) == capacityOf(b) })
+	sizes := slices.CompactFunc(slices.Clone(week.Capacities[key]), func(a, b Capacity) bool { return a.Instances == b.Instances })
 	today := now.In(week.End.Location())
 	day := func(n int) time.Time {
 		return time.Date(today.Year(), today.Month(), today.Day()+n, 0, 0, 0, 0, today.Location())
 	}
-	peak := capacityOf(slices.MaxFunc(sizes, func(a, b engine.SizeFrom) int { return cmp.Compare(capacityOf(a), capacityOf(b)) }))
+	peak := slices.MaxFunc(sizes, func(a, b Capacity) int { return cmp.Compare(a.Instances, b.Instances) }).Instances
 	x, y := timeScale{day(0), week.End}, scale{float64(max(peak, 1)) * 1.15, 0}
-	c := chart{Summary: fmt.Sprintf("%d now, and %d at most", capacityOf(sizes[0]), peak)}
+	c := chart{Summary: fmt.Sprintf("%d now, and %d at most", sizes[0].Instances, peak)}
 	for _, level := range slices.Compact([]int{0, peak / 2, peak}) {
 		c.Rows = append(c.Rows, mark{y.at(float64(level)), strconv.Itoa(level)})
 	}
@@ -129,19 +128,19 @@ func plotWeek(s status.Status, key string, week Week, now time.Time) chart {
 		c.Dividers = append(c.Dividers, mark{At: x.at(day(n))})
 		c.Columns = append(c.Columns, mark{x.at(day(n).Add(12 * time.Hour)), day(n).Format("Mon 2")})
 	}
-	line := fmt.Appendf(nil, "M%g %g", x.at(now), y.at(float64(capacityOf(sizes[0]))))
+	line := fmt.Appendf(nil, "M%g %g", x.at(now), y.at(float64(sizes[0].Instances)))
 	for i, size := range sizes {
-		at, level := x.at(size.Time), y.at(float64(capacityOf(size)))
+		at, level := x.at(size.From), y.at(float64(size.Instances))
 		line = fmt.Appendf(line, "H%gV%g", at, level)
 		if len(sizes) <= mostSteps || i == 0 {
-			c.Points = append(c.Points, point{at, level, Busy, fmt.Sprintf("%d from %s", capacityOf(size), size.Time.In(today.Location()).Format("Mon 2 Jan 15:04"))})
+			c.Points = append(c.Points, point{at, level, Busy, fmt.Sprintf("%d from %s", size.Instances, size.From.In(today.Location()).Format("Mon 2 Jan 15:04"))})
 		}
 	}
 	c.Line = string(line) + "H100"
 	c.Area = c.Line + fmt.Sprintf("V100H%gZ", x.at(now))
 	c.Bands = freezeBands(s, x, now)
 	if hold := s.Resources[key].Hold; hold != nil && hold.Until.After(now) {
-		c.Bands = append(c.Bands, x.band(now, hold.Until, "hold", "The size is held"))
+		c.Bands = append(c.Bands, x.band(now, hold.Until, "hold"))
 	}
 	return c
 }
@@ -149,8 +148,8 @@ func plotWeek(s status.Status, key string, week Week, now time.Time) chart {
 // mostSteps is how many changes of size get a point of their own.
 const mostSteps = 60
 
-func (s timeScale) band(from, to time.Time, class, label string) band {
-	return band{s.at(from), min(s.at(to), 100) - s.at(from), class, label}
+func (s timeScale) band(from, to time.Time, kind string) band {
+	return band{s.at(from), min(s.at(to), 100) - s.at(from), kind}
 }
 
 func freezeBands(s status.Status, x timeScale, now time.Time) (bands []band) {
@@ -167,7 +166,7 @@ func freezeBands(s status.Status, x timeScale, now time.Time) (bands []band) {
 		if !now.After(from) {
 			break
 		}
-		bands = append(bands, x.band(from, now, "freeze", "Changes are frozen"))
+		bands = append(bands, x.band(from, now, "freeze"))
 	}
 	return bands
 }

@@ -23,8 +23,10 @@ type stageView struct {
 	status.Stage
 	Values map[string]string
 	Soak   time.Duration
-	Shown  []memberView
-	More   int
+	// Waiting are the releases that wait to enter it.
+	Waiting []status.PipelineRelease
+	Shown   []memberView
+	More    int
 }
 
 type memberView struct {
@@ -59,6 +61,11 @@ func viewPipeline(p status.Pipeline, all reading) pipelineView {
 		shown := stageView{Stage: stage, Soak: time.Duration(stage.SoakSeconds) * time.Second, More: max(len(stage.Members)-mostMembers, 0)}
 		if release := p.Release(stage.Release); release != nil {
 			shown.Values = release.Values
+		}
+		for _, release := range p.Releases {
+			if release.Stage == stage.Name && release.Number != stage.Release && release.Phase == status.Waiting {
+				shown.Waiting = append(shown.Waiting, release)
+			}
 		}
 		members := slices.Clone(stage.Members)
 		slices.SortStableFunc(members, func(a, b status.Member) int { return toneOf(a.Phase).rank() - toneOf(b.Phase).rank() })
@@ -109,14 +116,16 @@ func memberChecks(member status.Member, own status.Status) (views []checkView) {
 		checks := slices.Clone(own.Resources[key].Checks)
 		for _, soaked := range member.Checks[key] {
 			i := slices.IndexFunc(checks, func(rolled status.Check) bool { return rolled.Name == soaked.Name })
-			if i < 0 {
+			switch {
+			case i < 0:
 				checks = append(checks, soaked)
-				continue
-			}
-			if own.InForce != nil && checks[i].Revision == own.InForce.Revision {
+			case len(soaked.Series) == 0 && member.Phase == status.Ready: // The soak has nothing to add, and does not wait for it.
+			case own.InForce != nil && checks[i].Revision == own.InForce.Revision:
 				soaked.Series = joinSeries(checks[i].Series, soaked.Series)
+				checks[i] = soaked
+			default:
+				checks[i] = soaked
 			}
-			checks[i] = soaked
 		}
 		views = append(views, viewChecks(member.Spec+" · "+key, checks)...)
 	}

@@ -93,7 +93,7 @@ func membershipsOf(name string, all reading) (found []membership) {
 
 func viewWeek(s status.Status, wording Wording, now time.Time) weekView {
 	view := weekView{Week: wording.Week(s, now)}
-	for _, key := range slices.Sorted(maps.Keys(view.Sizes)) {
+	for _, key := range slices.Sorted(maps.Keys(view.Capacities)) {
 		view.Charts = append(view.Charts, capacityChart{plotWeek(s, key, view.Week, now), key})
 	}
 	return view

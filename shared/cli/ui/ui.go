@@ -17,7 +17,6 @@ import (
 	"unicode"
 
 	"github.com/specdrop/specdrop/shared/cli/estate"
-	"github.com/specdrop/specdrop/shared/engine"
 	"github.com/specdrop/specdrop/shared/status"
 )
 
@@ -58,11 +57,18 @@ type Span struct {
 // Week is what a spec's schedules, holds and freezes will do in the coming days.
 type Week struct {
 	// End is in the zone that the week is drawn in.
-	End   time.Time
-	Sizes map[string][]engine.SizeFrom
-	Notes []string
+	End time.Time
+	// Capacities has, for each resource that is scaled, its present capacity and then each change.
+	Capacities map[string][]Capacity
+	Notes      []string
 	// Runs has a row for each schedule: its next run, its name, its command and a note.
 	Runs [][]Line
+}
+
+// Capacity is a number of instances that holds from a time on.
+type Capacity struct {
+	From      time.Time
+	Instances int
 }
 
 // server draws the views.

@@ -76,11 +76,16 @@ func wavesOf(resources map[string]status.Resource) (waves [][]string) {
 func layOut(resources map[string]status.Resource) graph {
 	g := graph{NodeWidth: nodeWidth, NodeHeight: nodeHeight}
 	placed := map[string]node{}
-	for column, keys := range wavesOf(resources) {
+	waves := wavesOf(resources)
+	firstUse := firstUses(waves, resources)
+	for column, keys := range waves {
 		x := column * (nodeWidth + columnGap)
-		// A node that stands level with what it depends on makes few edges cross.
+		// Few edges cross if a node stands level with what it depends on, and those with long edges stand lowest.
 		slices.SortStableFunc(keys, func(a, b string) int {
-			return cmp.Compare(meanLevel(resources[a].DependsOn, placed), meanLevel(resources[b].DependsOn, placed))
+			return cmp.Or(
+				cmp.Compare(meanLevel(resources[a].DependsOn, placed), meanLevel(resources[b].DependsOn, placed)),
+				cmp.Compare(cmp.Or(firstUse[a], len(waves)), cmp.Or(firstUse[b], len(waves))),
+			)
 		})
 		for row, key := range keys {
 			n := node{Resource: resources[key], Key: key, Wave: column + 1, X: x, Y: headingHeight + row*(nodeHeight+rowGap)}
@@ -100,6 +105,19 @@ func layOut(resources map[string]status.Resource) graph {
 		}
 	}
 	return g
+}
+
+// firstUses gives, by key, the index of the first wave that depends on it.
+func firstUses(waves [][]string, resources map[string]status.Resource) map[string]int {
+	first := map[string]int{}
+	for i, keys := range slices.Backward(waves) {
+		for _, key := range keys {
+			for _, needed := range resources[key].DependsOn {
+				first[needed] = i
+			}
+		}
+	}
+	return first
 }
 
 func meanLevel(keys []string, placed map[string]node) int {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -102,16 +103,36 @@ func (s *server) functions() template.FuncMap {
 		"healthText":  healthText,
 		"pips":        pips,
 		"plural":      plural,
-		"number":      number,
 		"folder":      func(name string) string { return name[:strings.LastIndex(name, "/")+1] },
 		"file":        func(name string) string { return name[strings.LastIndex(name, "/")+1:] },
 		"kind":        func(token string) string { return token[strings.LastIndex(token, ":")+1:] },
+		"words":       func(line string) []string { return strings.Split(line, " ") },
+		"spoken":      spoken,
 		"unquoted":    unquoted,
 		"json":        jsonText,
 		"iso":         func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"clock":       func(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04:05 MST") },
+		"clock":       clock,
+		"prose":       prose,
 		"duration":    func(d time.Duration) string { return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String()) },
 	}
+}
+
+// spoken turns a phase such as rolledBack into words.
+func spoken(phase any) string { return strings.Replace(fmt.Sprint(phase), "Back", " back", 1) }
+
+func clock(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04:05 MST") }
+
+var timeInMessage = regexp.MustCompile(` \d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
+
+// prose writes the times in a message as the rest of the page does.
+func prose(message string) string {
+	return timeInMessage.ReplaceAllStringFunc(message, func(found string) string {
+		t, err := time.Parse(" "+time.RFC3339, found)
+		if err != nil {
+			return found
+		}
+		return " " + clock(t)
+	})
 }
 
 // unquoted shows JSON text without its quotes, and any other value as it is.
