@@ -1,6 +1,7 @@
 # Works with GNU make 3.81. `make` alone lists the targets.
 FUNCTIONS := upload trigger schedule worker chat
 TOOLS := $(CURDIR)/.tools
+WEB_LINT := $(TOOLS)/web-lint/node_modules/.bin
 CDK := npx --yes aws-cdk@2.1149.0 --no-notices
 LAMBDA_BUILD := GOOS=linux GOARCH=arm64 CGO_ENABLED=0 go build -tags lambda.norpc -trimpath -ldflags='-s -w'
 WITH_NODE := PATH="$$PATH:$(TOOLS)/node/bin" CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=1
@@ -52,8 +53,9 @@ live-test: ## Compare real clouds with the sandbox, after asking. See docs/live-
 	go build -o build/livetest ./tools/livetest
 	@exec build/livetest -clean "$$CLEAN"
 
-lint: ## Run golangci-lint and go vet, and check gofmt and go.mod
-	sh scripts/install.sh "$(TOOLS)" lint
+lint: ## Run golangci-lint and go vet, check gofmt and go.mod, and check the page with TypeScript and Biome
+	sh scripts/install.sh "$(TOOLS)" lint node web-lint
+	cd shared/cli/ui && $(WITH_NODE) "$(WEB_LINT)/tsc" --project . && $(WITH_NODE) "$(WEB_LINT)/biome" check --error-on-warnings
 	GOLANGCI_LINT_CACHE="$(TOOLS)/lint-cache" "$(TOOLS)/lint/bin/golangci-lint" run ./...
 	go vet ./...
 	@$(CHECK_FORMAT)
@@ -88,7 +90,7 @@ build-%:
 	$(LAMBDA_BUILD) -o "$(or $(ARTIFACTS_DIR),$(error $@ is for sam build; use make build))/bootstrap" ./functions/$$(echo $* | tr '[:upper:]' '[:lower:]')
 
 tools: ## Install into .tools/ what the tests need and the machine lacks
-	sh scripts/install.sh "$(TOOLS)" moto node cfn-lint iam-simulate actionlint
+	sh scripts/install.sh "$(TOOLS)" moto node cfn-lint iam-simulate actionlint chromium
 
 bootstrap: ## Prepare an AWS account and region for CDK, once
 deploy: ## Deploy to AWS with CDK. CDK_ARGS go to its command

@@ -12,6 +12,7 @@ import (
 var (
 	cloudSDKs = regexp.MustCompile(`^(github\.com/aws|github\.com/spotinst|google\.golang\.org/api|cloud\.google\.com)(/|$)`)
 	providers = regexp.MustCompile(`^github\.com/specdrop/specdrop/shared/provider(/|$)`)
+	page      = regexp.MustCompile(`^github\.com/specdrop/specdrop/shared/cli/ui$`)
 	sandboxes = regexp.MustCompile(`^github\.com/specdrop/specdrop/shared/sandbox(/|$)`)
 )
 
@@ -23,7 +24,7 @@ func TestPackagesKeepToTheirSideOfEachBoundary(t *testing.T) {
 		"shared/state":       clouds,
 		"shared/spec":        clouds,
 		"shared/resource":    clouds,
-		"functions/...":      {sandboxes},
+		"functions/...":      {sandboxes, page},
 		"functions/upload":   {providers},
 		"functions/trigger":  {providers},
 		"functions/schedule": {providers},
@@ -44,7 +45,7 @@ func TestPackagesKeepToTheirSideOfEachBoundary(t *testing.T) {
 func TestBoundaryRulesRecogniseWhatTheCommandLinks(t *testing.T) {
 	t.Parallel()
 	imports := harness.Imports(t, "cmd/specdrop")["github.com/specdrop/specdrop/cmd/specdrop"]
-	for _, rule := range []*regexp.Regexp{cloudSDKs, providers, sandboxes} {
+	for _, rule := range []*regexp.Regexp{cloudSDKs, providers, sandboxes, page} {
 		if !slices.ContainsFunc(imports, rule.MatchString) {
 			t.Errorf("%s matches none of the command's packages", rule)
 		}
