@@ -56,6 +56,13 @@ func (s *Spec) Resolve(key string, d *resource.Declaration, lookup Lookup) (reso
 	return nil, cmp.Or(blind.err(), error(misfitIn(written, name)))
 }
 
+// ResolvePublic gives the properties that depend on no secret and no other resource. The others are Unknown.
+func (s *Spec) ResolvePublic(key string, d *resource.Declaration) (resource.Values, error) {
+	public := *s
+	public.preview = true
+	return public.Resolve(key, d, func(string) (resource.Values, bool) { return nil, false })
+}
+
 // resolve gives the properties, and their plain values unless a limit was passed.
 func (r resolver) resolve(d *resource.Declaration, written *value, name *trail) (*value, resource.Values) {
 	properties := r.coerce(r.substitute(written), blockType(d), name)

@@ -1,7 +1,9 @@
 package serving_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/layout"
+	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/status"
 	"github.com/specdrop/specdrop/tests/enginetest"
 	"github.com/specdrop/specdrop/tests/expect"
@@ -256,4 +259,50 @@ func TestAnEditDoesNotUndoARollbackThatHasWrittenNothingYet(t *testing.T) {
 		expect.Same(t, "the reason", status.Rejected, w.Expect(web, status.Waiting, "").Reason)
 		w.expectSpot("fleet 4 ami-1, rolled 2")
 	})
+}
+
+// failingLookUps gives a fault for one version of any secret, until it is cleared.
+type failingLookUps struct {
+	platform.LookUps
+	version string
+	fault   error
+}
+
+func (f *failingLookUps) Read(ctx context.Context, l platform.LookUp) (platform.Found, error) {
+	if f.fault != nil && l.Version == f.version {
+		return platform.Found{}, f.fault
+	}
+	return f.LookUps.Read(ctx, l)
+}
+
+func TestARejectedBuildIsHeldAlthoughItsRevisionsSecretCannotBeRead(t *testing.T) {
+	withSecret := func(s shop) string {
+		s.More = "variables: {token: {fn::invoke: {function: 'aws:secretsmanager:getSecretVersion', arguments: {secretId: shop}, return: secretString}}}"
+		return strings.Replace(s.String(), "instanceType: t3.small", `instanceType: t3.small, userData: {fn::toBase64: "${token}"}`, 1)
+	}
+	for name, fault := range map[string]error{"for now": errors.New("the service is unavailable"), "for good": platform.ErrNotFound} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w world) {
+				lookUps := &failingLookUps{LookUps: w.Services.LookUps, version: "v2"}
+				w.Services.LookUps = lookUps
+				w.Restart()
+				w.Services.SetSecret("shop", "first-token")
+				w.Apply(withSecret(shop{}))
+				w.Services.SetSecret("shop", "second-token")
+				w.Do(command.Command{Action: command.Sync})
+				w.Apply(withSecret(shop{Image: "ami-bad"}))
+				w.Services.SetSecret("shop", "third-token")
+				w.Do(command.Command{Action: command.Rollback, To: 1})
+
+				lookUps.fault = fault
+				w.Submit(command.Command{Action: command.Sync}) // The file still names the bad image, and now has a new secret.
+				w.Wait(10 * time.Minute)
+				w.expectFleets("2 ami-1")
+				lookUps.fault = nil
+				w.Settle()
+				w.Expect(web, status.Waiting, "rejected")
+				w.expectFleets("2 ami-1")
+			})
+		})
+	}
 }

@@ -1,7 +1,9 @@
 package apply
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/specdrop/specdrop/shared/engine/internal/executor"
@@ -9,6 +11,7 @@ import (
 	"github.com/specdrop/specdrop/shared/engine/internal/lifecycle"
 	"github.com/specdrop/specdrop/shared/engine/internal/planner"
 	"github.com/specdrop/specdrop/shared/engine/internal/snapshot"
+	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
 )
@@ -46,14 +49,23 @@ func (p Planning) Plan(ctx context.Context, revision *state.Revision, s *spec.Sp
 	}
 	if len(plan.Changes) == 0 {
 		if current := p.Head.InForce; current.Open() && current.Mode() == state.Rollback { // It has yet to take the build off, and this would end it.
-			return plan, p.addRejected(ctx, plan, s)
+			return plan, postponeForLookUp(plan, p.addRejected(ctx, plan, s))
 		}
 		return plan, nil
 	}
 	for _, key := range revision.Fallbacks {
 		plan.Demand(guard.ToFallBack(key))
 	}
-	return plan, p.addRejected(ctx, plan, s)
+	return plan, postponeForLookUp(plan, p.addRejected(ctx, plan, s))
+}
+
+// postponeForLookUp makes a secret that cannot be read for now the plan's own fault, so that the plan is tried again and all else goes on.
+func postponeForLookUp(plan *planner.Plan, err error) error {
+	if _, transient := errors.AsType[snapshot.LookUpError](err); transient {
+		plan.Fault = cmp.Or(plan.Fault, resource.Postpone(err, 0))
+		return nil
+	}
+	return err
 }
 
 // addRejected looks for what has been rolled back among the images and releases that the spec would bring.

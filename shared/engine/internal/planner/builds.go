@@ -26,6 +26,9 @@ func (p *Planner) Brings(ctx context.Context, s, instead *spec.Spec) (builds, se
 		if err := p.snapshots.Reveal(ctx, read); err != nil {
 			return nil, nil, err
 		}
+		if fault := p.snapshots.RevealFault(read); fault != nil {
+			return nil, nil, fault
+		}
 	}
 	had := map[setting]bool{}
 	for _, one := range p.launchSettings(instead) {
@@ -60,6 +63,9 @@ func (p *Planner) launchSettings(s *spec.Spec) (all []setting) {
 	for key, declared := range s.Resources {
 		decl := p.client.Declaration(declared.Type)
 		values, err := s.Resolve(key, decl, func(string) (resource.Values, bool) { return nil, false })
+		if err != nil { // The version of a secret may have gone, and the image beside it still counts.
+			values, err = s.ResolvePublic(key, decl)
+		}
 		if err != nil {
 			continue // Its plan will say why.
 		}
