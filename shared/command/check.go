@@ -44,6 +44,9 @@ func (c Command) CheckAction() error {
 			return fmt.Errorf("%s takes no %q", c.Action, field)
 		}
 	}
+	if err := c.CheckLimits(); err != nil {
+		return err
+	}
 	if _, err := c.Until.MarshalJSON(); err != nil { // Go reads some offsets that it cannot write.
 		return errUntil
 	}
@@ -78,7 +81,7 @@ func (c Command) CheckAction() error {
 	return nil
 }
 
-// given leaves out id, action, spec and reason, which every action takes.
+// given leaves out id, action, spec, reason and the attribution, which every action takes.
 func (c Command) given() map[string]bool {
 	return map[string]bool{
 		"resource": c.Resource != "", "min": c.Min != nil, "max": c.Max != nil, "desired": c.Desired != nil,

@@ -52,6 +52,7 @@ type Command struct {
 	Plan     string  `json:"plan,omitempty"`
 	Override []Guard `json:"override,omitempty"`
 	Reason   string  `json:"reason,omitempty"`
+	Attribution
 }
 
 // Guard is something that an approval can override.
@@ -108,10 +109,10 @@ func explainJSON(err error) error {
 	return fmt.Errorf("a command is a JSON object with action and spec: %.200s", err.Error())
 }
 
-// Effect is the command without what may differ when a job sends it again: the reason, the way that the
+// Effect is the command without what may differ when a job sends it again: the reason, the attribution, the way that the
 // spec is named, and what the CLI works out, which is the exact end of a hold and the target of a previewed rollback.
 func (c Command) Effect() Command {
-	c.ID, c.Spec, c.Reason = "", "", ""
+	c.ID, c.Spec, c.Reason, c.Attribution = "", "", "", Attribution{}
 	if !c.Until.IsZero() {
 		c.Until = time.Unix(0, 0).UTC()
 	}

@@ -18,6 +18,16 @@ func (e *Engine) History(ctx context.Context, name string, before, limit int) ([
 	return e.store.History(ctx, name, before, limit)
 }
 
+// Outline gives a revision as people may see it, or platform.ErrNotFound.
+func (e *Engine) Outline(ctx context.Context, name string, revision int) (*status.Outline, error) {
+	return e.store.Outline(ctx, name, revision)
+}
+
+// FailedRolls gives the latest of a spec's rolls that failed at some target, newest first.
+func (e *Engine) FailedRolls(ctx context.Context, name string, limit int) ([]status.FailedRoll, error) {
+	return e.store.FailedRolls(ctx, name, limit)
+}
+
 // OwnsAnything reports whether any spec has an object in a cloud.
 func (e *Engine) OwnsAnything(ctx context.Context) (bool, error) {
 	names, err := e.Specs(ctx)

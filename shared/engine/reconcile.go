@@ -68,6 +68,7 @@ func (r *reconciler) run(ctx context.Context) error {
 		r.triggers.Listen,
 		r.handOver.Notify,
 		r.uploads.Links.Publish,
+		r.noteDetails,
 		r.reporter.Report,
 		r.pipeline.WakePipelines,
 	} {
@@ -93,6 +94,13 @@ func (r *reconciler) drive(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// noteDetails is for people only: what each resource runs, and where rolls have failed.
+func (r *reconciler) noteDetails(context.Context) error {
+	r.executor.NoteRunning()
+	r.reporter.KeepFailedRolls(r.executor.FailedRolls())
+	return nil
 }
 
 func (r *reconciler) checkDrift(ctx context.Context) error {

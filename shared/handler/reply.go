@@ -17,6 +17,8 @@ import (
 type replyBuilder struct {
 	recorder *intake.Recorder
 	reply    Reply
+	// actor is what the attribute of that name says about the present message.
+	actor string
 }
 
 func newReplyBuilder(recorder *intake.Recorder) *replyBuilder {
@@ -26,7 +28,7 @@ func newReplyBuilder(recorder *intake.Recorder) *replyBuilder {
 // submit records a command. One without an id takes the delivery's, so that a repeated delivery is a duplicate.
 func (b *replyBuilder) submit(ctx context.Context, message []byte, deliveryID string, authority command.Authority) error {
 	c, why := command.Parse(message)
-	c.ID = cmp.Or(c.ID, deliveryID)
+	c.ID, c.Actor = cmp.Or(c.ID, deliveryID), cmp.Or(c.Actor, b.actor)
 	if why = cmp.Or(why, checkPlaceholders(c.ID), checkStoredSize(c)); why != nil {
 		return b.refuse(ctx, c, why)
 	}

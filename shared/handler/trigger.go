@@ -16,6 +16,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/intake"
+	"github.com/specdrop/specdrop/shared/internal/text"
 	"github.com/specdrop/specdrop/shared/scope"
 )
 
@@ -39,7 +40,10 @@ type snsEvent struct{ Records []json.RawMessage }
 
 type snsRecord struct {
 	EventSource string
-	SNS         struct{ MessageID, TopicARN, Message string }
+	SNS         struct {
+		MessageID, TopicARN, Message string
+		MessageAttributes            struct{ Actor struct{ Value string } }
+	}
 }
 
 var errNotSNS = errors.New("the event is not an SNS notification")
@@ -62,6 +66,7 @@ func (t Trigger) Handle(ctx context.Context, payload json.RawMessage) (Reply, er
 			err = errors.Join(err, errNotSNS)
 			continue
 		}
+		b.actor = text.Cut(r.SNS.MessageAttributes.Actor.Value, command.MaxActorBytes)
 		err = errors.Join(err, t.route(ctx, b, r.SNS.TopicARN, cmp.Or(r.SNS.MessageID, uuid.NewString()), []byte(r.SNS.Message)))
 	}
 	b.reply.log(ctx, t.Log, "trigger")

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/platform"
 )
 
@@ -29,6 +30,7 @@ type Push struct {
 	Torn bool `json:"torn,omitempty"`
 	// Pushed is the spec's version in a folder, where that is a hash and so tells no two pushes apart.
 	Pushed string `json:"pushed,omitempty"`
+	command.Attribution
 
 	WrittenAt time.Time `json:"-"`
 }

@@ -62,6 +62,8 @@ type Declaration struct {
 	ListedIn string
 	// RollTimeout, if set, replaces the engine's default, for a service whose rolls may rightly take days.
 	RollTimeout time.Duration
+	// Runs, if set, names what an object runs, in a few words. It gets no secrets: they are left out of the values.
+	Runs func(properties Values, neighbour Neighbour) string
 	// Spent, if set, reports that an object with these properties has done its work, so that the cloud may have removed it.
 	Spent func(properties Values) bool
 }

@@ -183,4 +183,6 @@ type Progress struct {
 	// Copies are the fleets that a roll has made so far, whether or not they serve or still exist.
 	// Each has the Name of the fleet that it is a copy of.
 	Copies []Copy
+	// Targets are the first few at which a roll has failed.
+	Targets []FailedTarget
 }

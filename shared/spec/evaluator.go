@@ -18,6 +18,8 @@ type evaluator struct {
 	work        int
 	// halted is set once a limit is passed. From then on nothing more is built or reported.
 	halted bool
+	// lineage is set only while a spec is read.
+	lineage *lineage
 }
 
 func newEvaluator() *evaluator { return &evaluator{ingredients: map[string]bool{}} }

@@ -50,6 +50,7 @@ func (e *evaluator) apply(name string, written []*value, at position) *value {
 	}
 	all := newList(args, at)
 	collectSecrets(all, e.ingredients)
+	e.lineage.noteCall(written, at)
 	var result *value
 	switch {
 	case all.has(someUnknown):

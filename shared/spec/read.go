@@ -122,6 +122,7 @@ func (g reading) finish(checked *Spec) (*Spec, error) {
 	s.Files, s.Libraries = splitPaths(g.beside.pathsRead())
 	s.References, s.Awaited = checked.References, checked.Awaited
 	s.ValueFiles, s.FilledFiles = valueFiles(g.in, g.texts.values, slices.Concat(configKeys, ProviderKeys()))
+	s.Values = withOrigins(checked.Values, g.in, s.ValueFiles)
 	return s, nil
 }
 
@@ -154,7 +155,7 @@ func (g reading) newReader(asked *lookUps, set *setValues) *reader {
 		readable:    map[*resource.Declaration]*resource.Property{},
 	}
 	r.errors = findings{kept: slices.Clone(g.texts.errors.kept), count: g.texts.errors.count}
-	r.namespace = &namespace{symbols: r.symbols}
+	r.namespace, r.lineage = &namespace{symbols: r.symbols}, newLineage()
 	r.builtins = builtins{r, g.in.Name}
 	r.packages = &packages{r: r, parsed: g.libraries, loaded: map[string]*definitions{}}
 	r.expansion = &expansion{r: r, claims: map[string]claim{}}
@@ -195,6 +196,7 @@ func (g reading) read(asked *lookUps, set *setValues) (*Spec, error) {
 	}
 	s.References, s.Awaited = r.references.outputsUsed(), awaited
 	s.Warnings, s.ConfigKeys, s.Overridden = r.warnings.list(), r.configKeys, set.overridden
+	s.Values = shownValues(r, s)
 	return s, nil
 }
 

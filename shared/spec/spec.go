@@ -14,6 +14,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/resource"
+	"github.com/specdrop/specdrop/shared/status"
 )
 
 const (
@@ -103,6 +104,8 @@ type Spec struct {
 	// Nor are ValueFiles, which names the values file that gave each config key, and FilledFiles, the values files that are not blank.
 	ValueFiles  map[string]string
 	FilledFiles []string
+	// Nor are Values, the config values as people may see them.
+	Values map[string]status.Value
 	// Nor is Overridden. For each key that `set` decides, it has a digest of the other value that the files give, or SecretOverridden.
 	Overridden map[string]string
 	// Nor are Libraries, the sorted names that Input.ReadLibrary gave a text for, and References,

@@ -46,6 +46,9 @@ type Head struct {
 	// Values are what `set` keeps, and LookUps what the newest revision found, by their arguments.
 	Values  SetValues           `json:"values,omitempty"`
 	LookUps map[string]LookedUp `json:"lookUps,omitempty"`
+	// ShownValues are the config values of the newest valid upload, for the status. Outlined names the last revision that has an outline.
+	ShownValues map[string]status.Value `json:"shownValues,omitempty"`
+	Outlined    string                  `json:"outlined,omitempty"`
 	// Overridden is the Spec.Overridden of the newest upload, by which a preview tells an edit that `set` hides.
 	Overridden map[string]string `json:"overridden,omitzero"`
 	Move       Move              `json:"move,omitzero"`

@@ -77,6 +77,8 @@ type Record struct {
 	NeedsEnroll bool `json:"needsEnroll,omitempty"`
 	// NewFleets are the serials of the fleets that have been made anew, and lack this resource's release.
 	NewFleets []int `json:"newFleets,omitempty"`
+	// Running names the image, template version or release that last reached the object's instances. It is only for the status.
+	Running string `json:"running,omitempty"`
 	// Stamp is the object's Live.Stamp when all of it was last known.
 	Stamp string `json:"stamp,omitempty"`
 	// UpdatedBy is the last revision that may have changed the object.

@@ -17,6 +17,8 @@ type Revision struct {
 	status.Condition
 	Plan *status.Plan `json:"-"`
 	Origin
+	// By is who sent the command, or made the push, that made it.
+	By command.Attribution `json:"by,omitzero"`
 	// ValueFiles names the values file that gave each config key. Fallbacks are the keys whose file has since become empty or gone.
 	ValueFiles map[string]string `json:"valueFiles,omitempty"`
 	Fallbacks  []string          `json:"fallbacks,omitempty"`

@@ -22,7 +22,7 @@ func (s *Spec) SaveBeforeCall(ctx context.Context) error {
 }
 
 func (s *Spec) save(ctx context.Context, alwaysCheck bool, withHead ...platform.Op) error {
-	var units [][]platform.Op
+	units := s.details.take()
 	for _, serial := range slices.Sorted(maps.Keys(s.touched)) {
 		unit, err := s.recordOps(ctx, s.touched[serial])
 		if err != nil {

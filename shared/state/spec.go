@@ -32,6 +32,7 @@ type Spec struct {
 	claims     map[Address]int // how many stored records need each
 	touched    map[int]*Record
 	handovers  map[int]handover
+	details    details
 }
 
 // headItem keeps plans apart from the head, which changes far more often than they do.

@@ -3,6 +3,8 @@ package status
 import (
 	"fmt"
 	"time"
+
+	"github.com/specdrop/specdrop/shared/command"
 )
 
 // Event is a change of phase, a command's outcome, or news of drift or of a fleet's health. It goes to
@@ -21,6 +23,8 @@ type Event struct {
 	PlanID   string    `json:"planId,omitempty"`
 	// Cause is the id of the command that made the revision, if no upload did.
 	Cause string `json:"cause,omitempty"`
+	// Attribution is that of the command, or of the command or push that made the revision.
+	command.Attribution
 	// Changes are the first few of the plan, when a revision starts or waits to.
 	Changes []Change `json:"changes,omitempty"`
 	// Rollback is set on the events of a revision that is being undone, and on those of the one that is being restored in its place.

@@ -40,7 +40,16 @@ func (n notifier) Publish(ctx context.Context, notice platform.Notice) error {
 
 // Publish sends a message as it is to a topic in any region.
 func Publish(ctx context.Context, cfg awssdk.Config, topicARN, message string) error {
-	return publish(ctx, sns.NewFromConfig(cfg), &sns.PublishInput{TopicArn: &topicARN, Message: &message})
+	return PublishAs(ctx, cfg, topicARN, message, "")
+}
+
+// PublishAs names the sender, if there is one, in the attribute "actor". A stack that knows no such attribute passes over it, where it would refuse a field.
+func PublishAs(ctx context.Context, cfg awssdk.Config, topicARN, message, actor string) error {
+	in := &sns.PublishInput{TopicArn: &topicARN, Message: &message}
+	if actor != "" {
+		in.MessageAttributes = map[string]types.MessageAttributeValue{"actor": {DataType: awssdk.String("String"), StringValue: &actor}}
+	}
+	return publish(ctx, sns.NewFromConfig(cfg), in)
 }
 
 func publish(ctx context.Context, client *sns.Client, in *sns.PublishInput) error {

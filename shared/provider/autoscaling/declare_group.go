@@ -24,6 +24,7 @@ var group = &resource.Declaration{
 	Help:         "An EC2 Auto Scaling group. Deleting it scales it to zero first, so that lifecycle hooks and connection draining run.",
 	IDHelp:       "The group's name.",
 	NameProperty: groupName,
+	Runs:         launchedImage,
 	RollTimeout:  longestRefresh + time.Hour,
 	Sizes:        resource.Sizes{Min: "minSize", Max: "maxSize", Desired: "desiredCapacity"},
 	Properties: slices.Concat(

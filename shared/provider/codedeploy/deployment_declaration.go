@@ -18,6 +18,7 @@ var deployment = &resource.Declaration{
 	Virtual:       true,
 	RollsOnCreate: true,
 	RollTimeout:   rollTimeout,
+	Runs:          releaseName,
 	Properties: slices.Concat(
 		[]resource.Property{
 			nameProperty("appName", "The application that holds the group.", "shop", "billing").

@@ -124,7 +124,8 @@ func (g liveGroup) failure(ctx context.Context, d *types.DeploymentInfo) (resour
 			aftermath = append(aftermath, "traffic had begun to move to "+copyName(g.name, orZero(d.DeploymentId))+", and has not been moved back")
 		}
 	}
-	targets, err := g.failedTargets(ctx, d)
+	failed, err := g.failedTargets(ctx, d)
+	targets := describeTargets(d, failed)
 	if err = awsapi.Classify(err); err != nil {
 		if resource.Classify(err).Class != resource.Refused {
 			return resource.Progress{}, err
@@ -132,7 +133,7 @@ func (g liveGroup) failure(ctx context.Context, d *types.DeploymentInfo) (resour
 		targets = []string{"its targets could not be read: " + err.Error()}
 	}
 	parts := slices.DeleteFunc(slices.Concat([]string{reason(d), advice(d)}, targets, aftermath), func(part string) bool { return part == "" })
-	return resource.Progress{State: resource.Failed, Percent: percentDone(d), Message: strings.Join(parts, "; ")}, nil
+	return resource.Progress{State: resource.Failed, Percent: percentDone(d), Message: strings.Join(parts, "; "), Targets: failed}, nil
 }
 
 func reason(d *types.DeploymentInfo) string {

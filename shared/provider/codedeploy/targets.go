@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/codedeploy"
 	"github.com/aws/aws-sdk-go-v2/service/codedeploy/types"
+
+	"github.com/specdrop/specdrop/shared/resource"
 )
 
 // namedTargets is how many failed targets a message describes.
@@ -91,7 +94,7 @@ func movesTraffic(event types.LifecycleEvent) bool {
 }
 
 // failedTargets asks for all targets outside Server, where there is one and filters are for instances.
-func (g liveGroup) failedTargets(ctx context.Context, d *types.DeploymentInfo) ([]string, error) {
+func (g liveGroup) failedTargets(ctx context.Context, d *types.DeploymentInfo) ([]resource.FailedTarget, error) {
 	if !reachedTarget(d) {
 		return nil, nil
 	}
@@ -107,22 +110,38 @@ func (g liveGroup) failedTargets(ctx context.Context, d *types.DeploymentInfo) (
 	if err != nil {
 		return nil, err
 	}
-	var failures []string
+	var failures []resource.FailedTarget
 	for _, t := range first {
-		failures = append(failures, t.failedEvent())
-	}
-	if more := orZero(d.DeploymentOverview).Failed - namedTargets; more > 0 {
-		failures = append(failures, fmt.Sprintf("%d more failed", more))
+		if i := slices.IndexFunc(t.events, func(e types.LifecycleEvent) bool { return e.Status == types.LifecycleEventStatusFailed }); i >= 0 {
+			cause := orZero(t.events[i].Diagnostics)
+			failures = append(failures, resource.FailedTarget{
+				ID: t.id, Event: orZero(t.events[i].LifecycleEventName),
+				Script: orZero(cause.ScriptName), Message: orZero(cause.Message), LogTail: asPrinted(orZero(cause.LogTail)),
+			})
+		}
 	}
 	return failures, nil
 }
 
-// failedEvent is empty if no event failed. It leaves out the log's tail, in which a script may have printed a secret.
-func (t target) failedEvent() string {
-	for _, event := range t.events {
-		if event.Status == types.LifecycleEventStatusFailed {
-			return strings.TrimSuffix(fmt.Sprintf("%s failed at %s: %s", t.id, orZero(event.LifecycleEventName), orZero(orZero(event.Diagnostics).Message)), ": ")
-		}
+// describeTargets leaves out the logs, in which a script may have printed a secret.
+func describeTargets(d *types.DeploymentInfo, failed []resource.FailedTarget) (parts []string) {
+	for _, t := range failed {
+		parts = append(parts, strings.TrimSuffix(fmt.Sprintf("%s failed at %s: %s", t.ID, t.Event, t.Message), ": "))
 	}
-	return ""
+	if more := orZero(d.DeploymentOverview).Failed - namedTargets; more > 0 && len(failed) > 0 {
+		parts = append(parts, fmt.Sprintf("%d more failed", more))
+	}
+	return parts
+}
+
+var streamLabel = regexp.MustCompile(`(?m)^\[std(out|err)\]`)
+
+// asPrinted lets the engine recognise a secret in a log. The agent labels each line, which would break up one of
+// several lines. And CodeDeploy keeps only the last 4 KB, so the first line of a long log may be the end of one.
+func asPrinted(tail string) string {
+	const mayBeCut, longest = 2000, 4 << 10
+	if len(tail) >= mayBeCut {
+		_, tail, _ = strings.Cut(tail[max(0, len(tail)-longest):], "\n")
+	}
+	return streamLabel.ReplaceAllString(tail, "")
 }

@@ -43,6 +43,7 @@ var deploymentDeclaration = &resource.Declaration{
 	NameProperty: "name",
 	Gather:       gatherImports,
 	Rules:        []resource.Rule{warnOfShutdown, distinct("labels", "key")},
+	Runs:         configName,
 	Properties: []resource.Property{
 		resource.String("name", "The deployment's name, unique in its project.").
 			Is(resource.Fixed).Matching(namePattern, nameInWords).Like("web", "network"),

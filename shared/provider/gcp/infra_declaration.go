@@ -26,6 +26,7 @@ var infraDeclaration = &resource.Declaration{
 	ReadsEach:    true,
 	NameProperty: "name",
 	Rules:        []resource.Rule{checkLabelKeys, checkArtifacts, checkExternalValues, warnOfRetiredTerraform},
+	Runs:         moduleName,
 	Properties: []resource.Property{
 		// A derived name could be longer than this service allows.
 		resource.String("name", "The deployment's name, unique in its project and location.").

@@ -22,6 +22,7 @@ import (
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/state"
+	"github.com/specdrop/specdrop/shared/status"
 )
 
 // RoundSize bounds how many intents a crash can leave unanswered.
@@ -47,7 +48,8 @@ type Executor struct {
 	// lookedAt are the fleets whose instances this reconcile has counted since it last changed them.
 	lookedAt map[*state.Record]bool
 	// moved is set when a round changes something without a call.
-	moved bool
+	moved       bool
+	failedRolls []status.FailedRoll
 }
 
 func New(stored *state.Spec, client *cloud.Client, observer *cloud.Observer, redactor Redactor, requeue *timing.Requeue) *Executor {
@@ -84,6 +86,8 @@ type outcome struct {
 	// Both count even if the call gives an error.
 	rollEnded bool
 	copies    []resource.Copy
+	// failed has the roll, if it has failed at targets that its service names.
+	failed []status.FailedRoll
 }
 
 // Rounds repeats: choose calls, save their intents, send them side by side, and save the results.
@@ -225,6 +229,7 @@ func (e *Executor) noteResult(c Call, result outcome, err error) {
 	e.noteNewFleet(r)
 	noteCopies(e.stored, r, result.copies)
 	if result.rollEnded {
+		e.failedRolls = append(e.failedRolls, result.failed...)
 		e.noteRollEnded(r, len(result.copies) > 0)
 	}
 	if err != nil {

@@ -172,7 +172,8 @@ func followRoll(ctx context.Context, r *state.Record, roller resource.Roller) (o
 		return outcome{}, nil
 	}
 	if progress.State != resource.Running && progress.State != resource.Overdue {
-		return outcome{rollEnded: true, copies: progress.Copies}, noteRollEnd(r, progress)
+		ended := outcome{rollEnded: true, copies: progress.Copies, failed: failedRoll(r, progress)}
+		return ended, noteRollEnd(r, progress)
 	}
 	result := outcome{copies: progress.Copies}
 	switch stopping := roll.Stage() == state.RollStopping; {

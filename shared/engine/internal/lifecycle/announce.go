@@ -23,7 +23,7 @@ func (r *Revisions) announce(revision *state.Revision) {
 	}
 	event := status.Event{
 		Revision: revision.Number, Phase: revision.Phase, Reason: revision.Reason,
-		Message: revision.Message, Source: revision.Source, Cause: revision.Cause, Rollback: r.rollbackOf(revision),
+		Message: revision.Message, Source: revision.Source, Cause: revision.Cause, Attribution: revision.By, Rollback: r.rollbackOf(revision),
 	}
 	if approvable(revision) {
 		event.PlanID = revision.Plan.ID

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine/internal/list"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
@@ -54,6 +55,8 @@ type Content struct {
 	Snapshot string
 	// Cause is the id of the command that brought it, if one did, and Push that of the last push of the spec.
 	Cause, Push string
+	// By is who sent that command, and PushedBy who made that push.
+	By, PushedBy command.Attribution
 	// ValueFiles and Fallbacks are as in a revision.
 	ValueFiles map[string]string
 	Fallbacks  []string
@@ -67,6 +70,9 @@ func (r *Revisions) Propose(c Content) {
 	maps.Copy(origin.Values, head.Values)
 	if c.Push != "" && c.Push != head.Push { // A push's note stays in the bucket, so only the first upload after it is the push's.
 		origin.Push, head.Push = c.Push, c.Push
+		if c.Cause == "" {
+			c.By = c.PushedBy
+		}
 	}
 	head.Source, head.Unusable = c.Source, nil
 	if newest != nil && (newest.Snapshot == c.Snapshot || head.Baseline != "" && head.Baseline == c.Snapshot) {
@@ -83,7 +89,7 @@ func (r *Revisions) Propose(c Content) {
 	r.work.WithdrawOffers()
 	r.announceSuperseded(head.Next, fmt.Sprintf("revision %d came before it started", head.Revisions))
 	r.propose(&state.Revision{
-		Number: head.Revisions, Snapshot: c.Snapshot, Source: c.Source, Origin: origin, ValueFiles: c.ValueFiles, Fallbacks: c.Fallbacks,
+		Number: head.Revisions, Snapshot: c.Snapshot, Source: c.Source, Origin: origin, By: c.By, ValueFiles: c.ValueFiles, Fallbacks: c.Fallbacks,
 	})
 	if message := FailedAs(head, c.Snapshot); message != "" {
 		r.move(head.Next, refuse, "", message)
@@ -160,7 +166,7 @@ func (r *Revisions) Retry() (*state.Revision, error) {
 		return nil, errors.New("the newest revision has not failed")
 	}
 	r.propose(&state.Revision{
-		Number: newest.Number, Snapshot: newest.Snapshot, Source: newest.Source, Origin: newest.Origin,
+		Number: newest.Number, Snapshot: newest.Snapshot, Source: newest.Source, Origin: newest.Origin, By: newest.By,
 		ValueFiles: newest.ValueFiles, Fallbacks: newest.Fallbacks, Reruns: newest.Reruns + 1, Retried: true,
 	})
 	if (head.Baseline != "" || head.Rebase != nil) && newest.Values != nil { // Otherwise the values are still its own.

@@ -39,7 +39,7 @@ func (o Outcomes) Report(ctx context.Context, c state.PendingCommand, event stat
 func (o Outcomes) finish(ctx context.Context, c state.PendingCommand, event status.Event) error {
 	told := event.Command
 	told.ID, told.Action, told.Reason = c.ID, string(c.Action), c.Reason
-	told.Origin, told.Scheduled = c.Origin, c.Scheduled
+	told.Origin, told.Scheduled, event.Attribution = c.Origin, c.Scheduled, c.Attribution
 	if c.Refusal != "" && c.Origin == "" { // Intake recorded the refusal under an id of its own, with the sender's as the reason.
 		event.Command.ID, event.Command.Reason = c.Reason, ""
 	}

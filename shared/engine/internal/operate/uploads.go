@@ -30,13 +30,13 @@ type Uploads struct {
 }
 
 // Read makes the bucket's current content the newest revision, or says why it cannot be.
-func (u Uploads) Read(ctx context.Context) error { return u.read(ctx, "") }
+func (u Uploads) Read(ctx context.Context) error { return u.read(ctx, command.Command{}) }
 
 // unreadablePatience is how long the bucket may fail before the status says so. A single fault is not worth telling.
 const unreadablePatience = 10 * time.Second
 
-// read takes the id of the command that asks, if one does.
-func (u Uploads) read(ctx context.Context, cause string) error {
+// read takes the command that asks, if one does.
+func (u Uploads) read(ctx context.Context, cause command.Command) error {
 	if newest := u.Head.Newest(); layout.Hidden(u.Source.Name) && (newest == nil || newest.Phase == status.Deleted) {
 		if u.Head.Seen() { // An earlier release took it for an invalid spec.
 			u.Revisions.Propose(lifecycle.Content{})
@@ -79,7 +79,7 @@ func (u Uploads) read(ctx context.Context, cause string) error {
 	case upload.Spec != nil:
 		return u.propose(ctx, upload, u.Head.Values, cause)
 	case u.Head.Seen():
-		u.Revisions.Propose(lifecycle.Content{Cause: cause})
+		u.Revisions.Propose(lifecycle.Content{Cause: cause.ID, By: cause.Attribution})
 	}
 	return nil
 }
@@ -123,7 +123,7 @@ func (u Uploads) rebase(ctx context.Context, upload source.Upload) (waits bool, 
 	return false, nil
 }
 
-func (u Uploads) propose(ctx context.Context, upload source.Upload, values state.SetValues, cause string) error {
+func (u Uploads) propose(ctx context.Context, upload source.Upload, values state.SetValues, cause command.Command) error {
 	address, err := u.Snapshots.Add(ctx, upload.Spec)
 	if err != nil {
 		return err
@@ -131,10 +131,10 @@ func (u Uploads) propose(ctx context.Context, upload source.Upload, values state
 	u.Revisions.KeepInputs(values, upload.LookUps)
 	u.Revisions.NoteOverridden(upload.Spec.Overridden)
 	u.Revisions.Propose(lifecycle.Content{
-		Source: upload.Source, Snapshot: address, Cause: cause, Push: upload.Push,
+		Source: upload.Source, Snapshot: address, Cause: cause.ID, By: cause.Attribution, Push: upload.Push, PushedBy: upload.PushedBy,
 		ValueFiles: upload.Spec.ValueFiles, Fallbacks: source.Fallbacks(u.Head.ValueFiles, upload.Spec, values),
 	})
-	return nil
+	return outline(ctx, u.Links.Stored, upload.Spec, address)
 }
 
 // lookUpPatience is how long a `set` waits for a look-up that gets no answer, before it is refused.
@@ -177,14 +177,14 @@ func (u Uploads) Set(ctx context.Context, c state.PendingCommand) (*state.Revisi
 	}
 	u.Revisions.DropBaseline()
 	u.Links.Note(upload)
-	err = u.propose(ctx, upload, values, c.ID)
+	err = u.propose(ctx, upload, values, c.Command)
 	return u.Head.Newest(), err
 }
 
 // Sync reads the upload again, with fresh look-ups.
 func (u Uploads) Sync(ctx context.Context, c command.Command) error {
 	u.Revisions.KeepInputs(u.Head.Values, nil)
-	return u.read(ctx, c.ID)
+	return u.read(ctx, c)
 }
 
 // AskToRebase has the upload read again at once if a rollback has just restored values.

@@ -117,6 +117,9 @@ const longestShown = 300
 func (d *Desired) showChanges(r *state.Record, changes []resource.Change) []status.PropertyChange {
 	var shown []status.PropertyChange
 	for _, c := range changes {
+		if d.Decl.Virtual && c.Old == nil { // No cloud has an object to read, so the old release is the one that was applied.
+			c.Old = d.seen(r).Applied[c.Name]
+		}
 		if d.isSecret(r, c.Name) {
 			shown = append(shown, status.PropertyChange{Name: c.Name, Old: mask(c.Old), New: mask(c.New)})
 			continue

@@ -37,6 +37,7 @@ func Status(stored *state.Spec, inForce *spec.Spec, catalog cloud.Catalog) statu
 		addChecks(&s, stored)
 		addSchedules(&s, stored, inForce, catalog)
 	}
+	addRunning(&s, stored, catalog)
 	addPipeline(&s, head)
 	return s
 }

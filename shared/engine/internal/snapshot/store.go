@@ -143,13 +143,16 @@ func (s *Store) InForce(ctx context.Context) (*spec.Spec, error) {
 }
 
 // Redact makes text fit to show. Services echo what they were sent, so it masks the secrets of every spec that has been read.
-func (s *Store) Redact(text string) string {
+func (s *Store) Redact(text string) string { return wording.Fit(s.RedactWhole(text)) }
+
+// RedactWhole is Redact for a text that may be longer than a message.
+func (s *Store) RedactWhole(text string) string {
 	for _, read := range s.specs {
 		if !s.blind {
 			text = read.Redact(text)
 		}
 	}
-	return wording.Fit(text)
+	return text
 }
 
 // Explain is the redacted text of one or more errors.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine/internal/snapshot"
 	"github.com/specdrop/specdrop/shared/engine/internal/wording"
 	"github.com/specdrop/specdrop/shared/layout"
@@ -35,7 +36,8 @@ type Upload struct {
 	LookUps  map[string]state.LookedUp
 	Unusable *state.Unusable
 	// Push is the id of the last push that took part in the spec's uploads.
-	Push string
+	Push     string
+	PushedBy command.Attribution
 	// Library is set, beside Unusable, if the file is a library.
 	Library bool
 	// Linked is nil unless the file's text was read as a spec.
@@ -134,6 +136,9 @@ func (r Reader) readFiles(ctx context.Context, push layout.Push, set state.SetVa
 		u.Unusable = waiting(status.ForFile,
 			fmt.Sprintf("a push has not finished, and %q has not arrived: if it has stopped, push again or upload the spec itself", key))
 		return u, nil
+	}
+	if push.CheckLimits() == nil { // Whoever may drop a spec may write a note.
+		u.PushedBy = push.Attribution
 	}
 	if u.Push = push.ID; u.Unusable == nil {
 		u.Spec = read
