@@ -41,7 +41,7 @@ func (a *app) action(action command.Action, usage, short string, fill filler) *c
 		args = cobra.MinimumNArgs(most)
 	}
 	cmd := &cobra.Command{Use: string(action) + " " + usage, Short: short, Args: args}
-	return a.verb(cmd, func(args []string) (command.Command, error) {
+	a.verb(cmd, func(args []string) (command.Command, error) {
 		c := command.Command{Action: action, Spec: args[0]}
 		if fill == nil {
 			return c, nil
@@ -49,6 +49,10 @@ func (a *app) action(action command.Action, usage, short string, fill filler) *c
 		err := fill(&c, args[1:])
 		return c, err
 	})
+	if action.Needs() != command.Approver { // What needs an approver is meant for one spec.
+		addAllFlag(cmd)
+	}
+	return cmd
 }
 
 func withResource(c *command.Command, args []string) error {

@@ -34,7 +34,7 @@ func newChatCommand(a *app) *cobra.Command {
 			"It works with --dir, and whether or not the stack has chat.", chatHistory),
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withReadOnly(cmd.Context(), func(s *site) error { return c.run(cmd.Context(), s, args[0]) })
+			return a.withSpec(cmd.Context(), args[0], func(s *site, name string) error { return c.run(cmd.Context(), s, name) })
 		},
 	}
 	cmd.Flags().BoolVar(&c.post, "post", false, "send the newest message to the Slack webhook whose URL is in "+envSlackWebhook)

@@ -138,7 +138,7 @@ func Main(ctx context.Context, p Process) int {
 	root.SetVersionTemplate("specdrop {{.Version}}\n")
 	addGroup(root, "Write specs and set up", a.setupCommands()...)
 	addGroup(root, "Ship", a.shipCommands()...)
-	addGroup(root, "Look", a.statusCommand(), a.historyCommand(), newUICommand(a), newChatCommand(a))
+	addGroup(root, "Look", a.statusCommand(), newWhyCommand(a), newShowCommand(a), newDiffCommand(a), a.historyCommand(), newUICommand(a), newChatCommand(a))
 	addGroup(root, "Steer", append(a.actionCommands(), a.sendCommand())...)
 	addGroup(root, "Run on this machine", a.runCommand(), a.sandboxCommand())
 	a.addCompletions(root)

@@ -54,7 +54,8 @@ func (a *app) complete(ctx context.Context, word string, args []string, typed st
 				choices, err = s.statusNames(ctx)
 				return err
 			}
-			current, err := s.status(ctx, args[0])
+			name, _ := s.specName(ctx, args[0]) // An empty name has no status either.
+			current, err := s.status(ctx, name)
 			choices = choicesIn(current, word)
 			return err
 		})

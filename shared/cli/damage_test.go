@@ -31,7 +31,7 @@ func TestADamagedStateIsNamedAndLeftAsItIs(t *testing.T) {
 				told := path + " is damaged"
 				f.apply().exits(1).complains(told, "Restore it").omits("CreateApplication")
 				f.run("doctor").exits(1).prints("FAILED       state: ", told, "1 of 1 are valid")
-				f.run("status").exits(1).prints("web.yaml revision 1: ready").complains(told)
+				f.run("status").exits(1).prints("web.yaml  ready").complains(told)
 				f.run("history", "web.yaml").exits(1).complains(told)
 				f.run("sync", "web.yaml").exits(1).complains(told)
 				expect.Same(t, "the file is as it was", true, bytes.Equal(damaged, expect.Must(os.ReadFile(path))))
@@ -49,7 +49,7 @@ func TestADamagedStatusIsNamedAndTheOthersAreShown(t *testing.T) {
 				f.apply().exits(0)
 				const told = `"status/a.yaml.json" is damaged`
 				f.write("../status/a.yaml.json", content)
-				f.run("status").exits(1).prints("b.yaml revision 1: ready").complains(told)
+				f.run("status").exits(1).prints("a.yaml  unreadable", "b.yaml  ready").complains(told)
 				f.run("status", "a.yaml").exits(1).complains(told)
 				f.run("doctor").exits(1).prints("FAILED       status a.yaml: ", "a.yaml.json", "2 of 2 are valid")
 				_, stop := f.start(f.withDir([]string{"status", "--watch"})...)

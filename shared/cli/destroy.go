@@ -39,6 +39,10 @@ func newDestroyCommand(a *app) *cobra.Command {
 
 func (d destruction) run(ctx context.Context, s *site, name string) error {
 	teller := d.app.teller(d.asJSON)
+	name, err := s.specName(ctx, name)
+	if err != nil {
+		return err
+	}
 	hadFile, err := d.remove(ctx, s, name)
 	if err != nil {
 		return err

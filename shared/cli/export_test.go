@@ -21,7 +21,7 @@ func SendThroughTopic(ctx context.Context, p Process, dir, prefix, scope string,
 	a := &app{Process: p, dir: dir, out: &printer{w: p.Out}, err: &printer{w: p.Err}}
 	return a.with(ctx, func(s *site) error {
 		s.prefix = prefix
-		s.publish = func(ctx context.Context, _ string, message []byte) error {
+		s.publish = func(ctx context.Context, _ string, message []byte, _ string) error {
 			var sent command.Command
 			err := json.Unmarshal(message, &sent)
 			_, _ = s.recorder.Within(scope).Submit(ctx, sent, command.Operator) // A publisher hears of no refusal.
@@ -40,7 +40,7 @@ func DeliverThrough(ctx context.Context, p Process, dir string, wrap func(platfo
 	a := &app{Process: p, dir: dir}
 	return a.with(ctx, func(s *site) error {
 		s.Platform.Bucket = wrap(s.Platform.Bucket)
-		_, err := s.deliver(ctx, files, false)
+		_, err := s.deliver(ctx, files, false, command.Attribution{})
 		return err
 	})
 }
@@ -49,7 +49,7 @@ func DeliverThrough(ctx context.Context, p Process, dir string, wrap func(platfo
 func RollBackThroughTopic(ctx context.Context, p Process, dir string, older bool) error {
 	a := &app{Process: p, dir: dir, out: &printer{w: p.Out}, err: &printer{w: p.Err}}
 	return a.with(ctx, func(s *site) error {
-		s.publish = func(ctx context.Context, _ string, message []byte) error {
+		s.publish = func(ctx context.Context, _ string, message []byte, _ string) error {
 			sent, err := command.Parse(message)
 			if err != nil {
 				return err

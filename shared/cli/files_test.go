@@ -40,7 +40,7 @@ func TestAHiddenNameIsListedOnlyIfItHasARevision(t *testing.T) {
 		f.apply()
 		f.write("../status/._web.yaml.json", `{"format": 1, "spec": "._web.yaml", "phase": "invalid"}`)
 		f.write("../status/.old.yaml.json", `{"format": 1, "spec": ".old.yaml", "revision": 3, "phase": "ready"}`)
-		f.run("status").exits(0).prints(".old.yaml revision 3: ready").omits("._web.yaml")
+		f.run("status").exits(0).prints(".old.yaml  ready").omits("._web.yaml")
 		f.run("push", newFolder(t).write(".old.yaml", appSpec)).exits(0).prints("uploaded specs/.old.yaml")
 	})
 }
@@ -71,7 +71,7 @@ func TestASpecMayHaveTheLongestNameThatAFileCan(t *testing.T) {
 				name := strings.Repeat("n", length-len(".yaml")) + ".yaml"
 				f.write(name, appSpec)
 				f.apply().exits(0).prints(name + " revision 1: ready")
-				f.run("status").exits(0).prints(name + " revision 1: ready")
+				f.run("status").exits(0).prints(name + "  ready")
 				f.run("push", newFolder(t).write(name, appSpec+"outputs: {a: b}"), "--wait").exits(0).prints("revision 2: ready")
 			})
 		})
@@ -97,7 +97,7 @@ func TestStatusWorksInAReadOnlyFolderAndChangesNothing(t *testing.T) {
 		describe(readOnly)
 		defer describe(func(mode fs.FileMode) fs.FileMode { return mode | 0o200 })
 		before := describe(readOnly)
-		f.run("status").exits(0).prints("web.yaml revision 1: ready")
+		f.run("status").exits(0).prints("web.yaml  ready")
 		f.run("history", "web.yaml").exits(0).prints("ready")
 		expect.Same(t, "the folder", before, describe(readOnly))
 	})

@@ -25,7 +25,7 @@ func TestScaleFailsWithTheCauseOnceTheFleetIsDegraded(t *testing.T) {
 		f.run(append(scale, "--timeout", "5s")...).exits(3).prints("0 of 3 healthy").omits("degraded")
 		time.Sleep(10 * time.Minute)
 		f.run(scale...).exits(1).prints("web.yaml fleet: degraded, 0 of 3 healthy", "apacity")
-		f.run("status").exits(0).prints("ready", "fleet: degraded, 0 of 3 healthy")
+		f.run("status").exits(0).prints("ready", "0/3", "degraded in fleet: 0 of 3 healthy")
 		f.run("history", "web.yaml").prints("scale done", "health of fleet: degraded, 0 of 3 healthy", "apacity")
 	})
 }

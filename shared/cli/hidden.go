@@ -5,17 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/specdrop/specdrop/shared/cli/estate"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
-	"github.com/specdrop/specdrop/shared/status"
 )
 
 const hiddenRule = "a name with a part that starts with a dot is no spec, unless it already has a revision"
-
-// isLeftOver finds the status that an earlier release wrote for a hidden file which never had a revision.
-func isLeftOver(s status.Status) bool {
-	return layout.Hidden(s.Spec) && s.Revision == 0 && s.InForce == nil
-}
 
 // ignores reports whether the worker takes the name for no spec. It goes by the status, which every policy may read.
 func (s *site) ignores(ctx context.Context, name string) (bool, error) {
@@ -26,7 +21,7 @@ func (s *site) ignores(ctx context.Context, name string) (bool, error) {
 	if errors.Is(err, platform.ErrNotFound) {
 		return true, nil
 	}
-	return isLeftOver(current), err
+	return estate.IsLeftOver(current), err
 }
 
 // refuseIgnored keeps a command from uploading, and then waiting for, a file that the worker will not read.

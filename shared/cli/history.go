@@ -24,10 +24,8 @@ func (a *app) historyCommand() *cobra.Command {
 			if limit < 1 {
 				return usageError("--limit must be at least 1")
 			}
-			return a.withReadOnly(cmd.Context(), func(s *site) error {
-				name := ""
+			return a.withSpec(cmd.Context(), strings.Join(args, ""), func(s *site, name string) error {
 				if len(args) == 1 {
-					name = args[0]
 					if _, err := s.requireSpec(cmd.Context(), name); err != nil {
 						return err
 					}
@@ -60,7 +58,7 @@ func (a *app) printHistory(name string, events []status.Event, full bool) {
 	if full && events[0].Sequence > 1 {
 		a.out.printf("For earlier events, add --before %d.", events[0].Sequence)
 	}
-	shown := status.Source{}
+	shown, attributed := status.Source{}, map[int]bool{}
 	for _, event := range events {
 		a.out.print(paint(color.Faint, "%s  ", event.Time.Format(time.RFC3339)), describeEvent(event))
 		if event.Cause != "" && event.Phase == status.Applying {
@@ -68,6 +66,11 @@ func (a *app) printHistory(name string, events []status.Event, full bool) {
 		} else if event.Source.VersionID != "" && event.Source != shown {
 			a.out.printf("  from version %s", event.Source.VersionID)
 			shown = event.Source
+		}
+		// A revision's attribution is on each of its events, and is shown with the first.
+		if by := attributionText(event.Attribution); by != "" && (event.Command != nil || !attributed[event.Revision]) {
+			a.out.printf("  %s", by)
+			attributed[event.Revision] = attributed[event.Revision] || event.Command == nil || event.Command.Action == "set"
 		}
 		printChanges(a.out, event.Changes)
 	}

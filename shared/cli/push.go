@@ -8,12 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/status"
 )
 
 type pushOptions struct {
 	shipOptions
 	wait, asJSON bool
+	by           command.Attribution
 }
 
 // pushReport is what --json prints.
@@ -52,6 +54,7 @@ type pushedSpec struct {
 
 func newPushCommand(a *app) *cobra.Command {
 	var o pushOptions
+	var notes annotations
 	cmd := &cobra.Command{
 		Use:   "push PATH",
 		Short: "Upload a spec or a folder, with values and files, as one revision of each spec",
@@ -61,6 +64,9 @@ func newPushCommand(a *app) *cobra.Command {
 			"and what a pruned spec owns is deleted only once that is approved.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := notes.addTo(&o.by); err != nil {
+				return err
+			}
 			return a.withShipment(cmd.Context(), args[0], o.shipOptions, func(sh *shipment) error { return sh.push(cmd.Context(), o) })
 		},
 	}
@@ -69,6 +75,7 @@ func newPushCommand(a *app) *cobra.Command {
 	cmd.Flags().DurationVar(&o.timeout, "timeout", time.Hour, "how long to wait")
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print the outcome as JSON, and progress on standard error")
 	o.addFolderFlags(cmd)
+	notes.addFlag(cmd)
 	return cmd
 }
 
@@ -86,7 +93,7 @@ func (sh *shipment) push(ctx context.Context, o pushOptions) error {
 	if err != nil {
 		return err
 	}
-	report, err := s.deliver(ctx, parcel, o.wait)
+	report, err := s.deliver(ctx, parcel, o.wait, o.by)
 	if err != nil {
 		return err
 	}

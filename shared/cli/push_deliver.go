@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/intake/wake"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
@@ -25,6 +26,7 @@ type delivery struct {
 	*site
 	bucket platform.Bucket
 	id     string
+	by     command.Attribution
 	parcel parcel
 	// changed are the parcel's keys that differ from the bucket's.
 	changed []string
@@ -49,11 +51,12 @@ type target struct {
 }
 
 // deliver makes the parcel one revision of each spec. If followed, each spec's status will show when it has been read.
-func (s *site) deliver(ctx context.Context, p parcel, followed bool) (pushReport, error) {
-	d := &delivery{site: s, bucket: s.Platform.Bucket, id: uuid.NewString(), parcel: p}
+func (s *site) deliver(ctx context.Context, p parcel, followed bool, by command.Attribution) (pushReport, error) {
+	d := &delivery{site: s, bucket: s.Platform.Bucket, id: uuid.NewString(), parcel: p, by: by}
 	if err := d.compare(ctx); err != nil {
 		return pushReport{}, err
 	}
+	d.by.Actor = s.caller.actor(ctx)
 	if err := d.findTargets(ctx, followed); err != nil {
 		return pushReport{}, err
 	}
@@ -171,7 +174,7 @@ func (d *delivery) prepare(ctx context.Context, t *target, followed bool) (err e
 	}
 	t.labelOnly = !t.noted && len(changes) > 0 && !t.note.Open
 	if t.noted = t.noted || t.labelOnly; t.noted {
-		t.note = layout.Push{ID: d.id, Open: true, SpecWas: t.version, Changes: changes, Torn: t.note.Open}
+		t.note = layout.Push{ID: d.id, Attribution: d.by, Open: true, SpecWas: t.version, Changes: changes, Torn: t.note.Open}
 	}
 	return nil
 }
@@ -208,7 +211,7 @@ func (d *delivery) finish(ctx context.Context, t *target) (err error) {
 		}
 	}
 	if t.noted {
-		if t.note = (layout.Push{ID: d.id}); d.folder != nil && t.pushed {
+		if t.note = (layout.Push{ID: d.id, Attribution: d.by}); d.folder != nil && t.pushed {
 			t.note.Pushed = t.version
 		}
 		err = layout.WritePush(ctx, d.bucket, t.name, t.note)

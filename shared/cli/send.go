@@ -68,7 +68,7 @@ func isEvent(message []byte) bool {
 func sendEvent(ctx context.Context, s *site, out *printer, topic string, message []byte) ([]*dispatch, error) {
 	heard := []*dispatch{}
 	if s.publish != nil {
-		err := s.publish(ctx, aws.EnvEventsTopic, message)
+		err := s.publish(ctx, aws.EnvEventsTopic, message, "")
 		if err == nil {
 			out.printf("Published to the events topic.")
 		}

@@ -26,7 +26,8 @@ type site struct {
 	// prefix is the folder under specs/ that a team's credentials reach. It is empty for the whole bucket.
 	prefix string
 	// publish sends to the deployed stack's topic that a setting names. It is nil for a folder.
-	publish func(ctx context.Context, setting string, message []byte) error
+	publish func(ctx context.Context, setting string, message []byte, actor string) error
+	caller  *caller
 }
 
 // declarations is a catalog for commands that call no cloud.
@@ -56,7 +57,7 @@ func (a *app) open(ctx context.Context) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &site{Engine: a.newEngine(folder.Platform, provider.Clouds{}), folder: folder, recorder: intake.New(folder.Platform)}, nil
+	return &site{Engine: a.newEngine(folder.Platform, provider.Clouds{}), folder: folder, recorder: intake.New(folder.Platform), caller: &caller{getenv: a.Getenv}}, nil
 }
 
 // connectFolder gives a folder's site its clouds.

@@ -35,14 +35,15 @@ func (a *app) openStack(ctx context.Context) (*site, error) {
 		services.Store = unsetStore{err}
 	}
 	s := &site{Engine: a.newEngine(services, provider.FromEnv(a.Getenv, services.Secrets)), recorder: intake.New(services)}
+	s.caller = &caller{getenv: a.Getenv, account: &cfg}
 	if prefix := a.Getenv(envPrefix); prefix != "" {
 		s.prefix = strings.TrimSuffix(prefix, "/") + "/"
 	}
-	s.publish = func(ctx context.Context, setting string, message []byte) error {
+	s.publish = func(ctx context.Context, setting string, message []byte, actor string) error {
 		if err := settings.Require(setting); err != nil {
 			return err
 		}
-		return aws.Publish(ctx, cfg, a.Getenv(setting), string(message))
+		return aws.PublishAs(ctx, cfg, a.Getenv(setting), string(message), actor)
 	}
 	return s, nil
 }

@@ -13,20 +13,25 @@ import (
 	"github.com/fatih/color"
 	"github.com/spf13/cobra"
 
+	"github.com/specdrop/specdrop/shared/cli/estate"
 	"github.com/specdrop/specdrop/shared/platform/local"
 	"github.com/specdrop/specdrop/shared/status"
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	var asJSON, watch bool
+	var asJSON, watch, onlyProblems bool
 	cmd := &cobra.Command{
 		Use:   "status [SPEC]",
-		Short: "Show where one spec stands, or all of them",
-		Long:  "Show where one spec stands, or all of them.\n\nFor one spec, also list the next scheduled runs, and draw the coming week's capacity.",
-		Args:  cobra.MaximumNArgs(1),
+		Short: "Show where one spec stands, or a table of many, problems first",
+		Long: "Show where one spec stands, or a table of many, problems first.\n\n" +
+			"SPEC may be a glob, such as 'prod/**'. For one spec, also list the next scheduled\nruns, and draw the coming week's capacity.",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withReadOnly(cmd.Context(), func(s *site) error {
-				ctx := cmd.Context()
+			if watch && onlyProblems {
+				return usageError("--problems cannot go with --watch")
+			}
+			ctx := cmd.Context()
+			return a.withSpec(ctx, strings.Join(args, ""), func(s *site, name string) error {
 				var stale error
 				if s.folder != nil { // The statuses are files of their own, but nothing keeps them current without the state.
 					if err := s.folder.CheckState(ctx); errors.Is(err, local.ErrDamaged) {
@@ -34,43 +39,25 @@ func (a *app) statusCommand() *cobra.Command {
 						stale = exitWith(exitFailed)
 					}
 				}
+				many := len(args) == 0 || s.standsForMany(ctx, name)
+				if name == everySpec {
+					name = ""
+				}
 				switch {
 				case watch:
-					return a.watchStatuses(ctx, s, strings.Join(args, ""), asJSON)
-				case len(args) == 0:
-					return cmp.Or(a.listStatuses(ctx, s, asJSON), stale)
+					return a.watchStatuses(ctx, s, name, many, asJSON)
+				case many || onlyProblems:
+					return cmp.Or(statusTable{app: a, glob: name, onlyProblems: onlyProblems, asJSON: asJSON}.run(ctx, s), stale)
 				}
-				return cmp.Or(a.showStatus(ctx, s, args[0], asJSON), stale)
+				return cmp.Or(a.showStatus(ctx, s, name, asJSON), stale)
 			})
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the status file, or a list of all of them; with --watch, a line for each new status")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the status file, or a list of them; with --watch, a line for each new status")
 	cmd.Flags().BoolVar(&watch, "watch", false, "show each change and each roll's progress, until Ctrl-C")
+	cmd.Flags().BoolVar(&onlyProblems, "problems", false, "list only the specs that have failed, wait, are short of instances, have drifted or are paused")
+	addAllFlag(cmd)
 	return cmd
-}
-
-func (a *app) listStatuses(ctx context.Context, s *site, asJSON bool) error {
-	all, unread, err := s.statuses(ctx)
-	if err != nil {
-		return err
-	}
-	out := a.outUnless(asJSON)
-	if len(all) == 0 && unread == nil {
-		out.printf("No spec has a status yet.")
-	}
-	for _, current := range all {
-		out.print(statusLine(current))
-		for _, key := range slices.Sorted(maps.Keys(current.Resources)) {
-			if h := current.Resources[key].Health; h != nil && h.State == status.Degraded {
-				out.print(healthLine(current.Spec, key, *h))
-			}
-		}
-		printWarnings(out, current.Warnings)
-	}
-	if asJSON {
-		err = printJSON(a.out, all)
-	}
-	return cmp.Or(err, unread, exitWith(exitForAll(all)))
 }
 
 func exitForAll(all []status.Status) int {
@@ -150,6 +137,9 @@ func (a *app) printStatus(s status.Status) {
 	}
 	printStages(a.out, s.Pipeline)
 	a.printResources(s.Resources)
+	for _, key := range slices.Sorted(maps.Keys(s.Values)) {
+		a.out.print(paint(unpainted, "  value %s = %s", key, s.Values[key].Value), paint(color.Faint, " (from %s)", originText(s.Values[key])))
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Outputs)) {
 		a.out.printf("  output %s = %s", name, jsonText(s.Outputs[name]))
 	}
@@ -178,6 +168,9 @@ func (a *app) printResources(resources map[string]status.Resource) {
 	a.out.table(rows)
 	for _, key := range keys {
 		r := resources[key]
+		if running := estate.ResourceRunning(r); running != "" {
+			a.out.printf("  %s runs %s", key, running)
+		}
 		if r.Health != nil {
 			a.out.print(paint(unpainted, "  health of %s: ", key), healthText(*r.Health))
 		}
@@ -221,6 +214,7 @@ func (a *app) printNextStep(s status.Status) {
 	case s.Reason == status.ForContinue:
 		a.out.printf("To shift the traffic: %s", a.suggestion("continue", s.Spec))
 	case s.Phase == status.Failed || s.Phase == status.RolledBack || s.Phase == status.Cancelled:
+		a.out.printf("To see why: %s", a.suggestion("why", s.Spec))
 		a.out.printf("Drop a fixed spec, or try this one again: %s", a.suggestion("retry", s.Spec))
 	}
 	if id := planWaitingForData(s); id != "" {

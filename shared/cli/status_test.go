@@ -34,7 +34,7 @@ func TestStatusExitsByPhaseAndAFailureOutranksAWait(t *testing.T) {
 		f.apply().exits(1)
 		f.run("status", "broken.yaml").exits(1).prints("broken.yaml: invalid", "\n  broken.yaml:4:18: ", "\n  broken.yaml:5:1: ")
 		f.run("status", "failing.yaml").exits(1).prints("revision 1: failed", "did not become healthy", "specdrop retry")
-		f.run("status").exits(1).prints("broken.yaml: invalid", "failing.yaml revision 1: failed", "gone.yaml revision 2: waiting")
+		f.run("status").exits(1).prints("broken.yaml: invalid", "failing.yaml: failed", "gone.yaml: waiting (approval)")
 		r := f.run("status", "--json").exits(1)
 		r.require(len(decode[[]status.Status](r)) == 3, "this many statuses:", 3)
 	})

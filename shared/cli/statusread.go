@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/specdrop/specdrop/shared/cli/estate"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/resource"
@@ -20,22 +20,19 @@ func (s *site) requireInPrefix(name string) error {
 	return nil
 }
 
-// errDamagedStatus passes, as the worker writes a status again at its next look at the spec.
-var errDamagedStatus = errors.New("is damaged")
+var errDamagedStatus = estate.ErrDamaged
 
-func (s *site) status(ctx context.Context, name string) (current status.Status, err error) {
-	key := layout.StatusKey(name)
-	object, err := s.Platform.Bucket.Get(ctx, key, status.MaxBytes)
-	if err != nil && !errors.Is(err, platform.ErrTooLarge) {
-		return current, fmt.Errorf("reading the status of %q: %w", name, err)
+func (s *site) status(ctx context.Context, name string) (status.Status, error) {
+	return estate.ReadStatus(ctx, s.Platform.Bucket, name)
+}
+
+// standsForMany reports whether a name is a glob, and not that of a spec with such characters in it.
+func (s *site) standsForMany(ctx context.Context, name string) bool {
+	if !isGlob(name) || !layout.IsSpecName(name) {
+		return isGlob(name)
 	}
-	if err == nil {
-		current, err = status.Parse(object.Body)
-	}
-	if err != nil {
-		return status.Status{}, fmt.Errorf("%q %w: %w; the worker writes it again when it next looks at the spec", key, errDamagedStatus, err)
-	}
-	return current, nil
+	_, err := s.status(ctx, name)
+	return err != nil && !errors.Is(err, errDamagedStatus)
 }
 
 func (s *site) statusNames(ctx context.Context) ([]string, error) {
@@ -51,16 +48,9 @@ func (s *site) statusNames(ctx context.Context) ([]string, error) {
 
 // statuses goes past those that cannot be read, and gives an error for each beside the rest.
 func (s *site) statuses(ctx context.Context) (all []status.Status, unread, err error) {
-	names, err := s.statusNames(ctx)
-	all = make([]status.Status, 0, len(names))
-	for i := 0; i < len(names) && ctx.Err() == nil; i++ {
-		if current, err := s.status(ctx, names[i]); err != nil {
-			unread = errors.Join(unread, err)
-		} else if !isLeftOver(current) {
-			all = append(all, current)
-		}
-	}
-	return all, unread, cmp.Or(err, ctx.Err())
+	entries, err := estate.NewReader(s.Platform.Bucket, s.prefix).Read(ctx)
+	all, unread = splitEntries(entries)
+	return all, unread, err
 }
 
 // requireSpec explains a name that has no status.

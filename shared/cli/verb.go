@@ -25,6 +25,8 @@ type sendOptions struct {
 func (a *app) verb(cmd *cobra.Command, build func(args []string) (command.Command, error)) *cobra.Command {
 	var o sendOptions
 	var id, reason string
+	var notes annotations
+	notes.addFlag(cmd)
 	cmd.Flags().StringVar(&id, "id", "", "an `id`, so that sending it again has no second effect")
 	cmd.Flags().StringVar(&reason, "reason", "", "`text` for the history")
 	cmd.Flags().BoolVar(&o.wait, "wait", false, "follow the command until its spec is at rest")
@@ -36,6 +38,9 @@ func (a *app) verb(cmd *cobra.Command, build func(args []string) (command.Comman
 			return err
 		}
 		c.ID, c.Reason = cmp.Or(id, c.ID, uuid.NewString()), cmp.Or(reason, c.Reason)
+		if err := notes.addTo(&c.Attribution); err != nil {
+			return err
+		}
 		if err := c.Check(); err != nil {
 			return usageError("%w", err)
 		}
@@ -53,6 +58,9 @@ func (a *app) verb(cmd *cobra.Command, build func(args []string) (command.Comman
 
 // carryOut gives the dispatches that there are, even beside an error.
 func (a *app) carryOut(ctx context.Context, s *site, c command.Command, o sendOptions) ([]*dispatch, error) {
+	if err := s.aim(ctx, a.outUnless(o.asJSON), &c); err != nil {
+		return nil, err
+	}
 	switch {
 	case c.DryRun:
 		return a.dryRun(ctx, s, c, o)
@@ -118,6 +126,7 @@ func (d *dispatch) print(out *printer, action command.Action) {
 // submit needs no authority in a folder. On a deployed stack, the topic is the authority.
 func (s *site) submit(ctx context.Context, c command.Command, wait bool) (dispatches []*dispatch, err error) {
 	if s.publish == nil {
+		c.Actor = cmp.Or(c.Actor, s.caller.actor(ctx))
 		receipts, err := s.recorder.Submit(ctx, c, command.Approver)
 		for _, r := range receipts {
 			dispatches = append(dispatches, &dispatch{Spec: r.Spec, ID: r.ID, Duplicate: r.Duplicate, sent: c})
@@ -140,7 +149,7 @@ func (s *site) submit(ctx context.Context, c command.Command, wait bool) (dispat
 	}
 	message, err := json.Marshal(c)
 	if err == nil {
-		err = s.publish(ctx, topic, message)
+		err = s.publish(ctx, topic, message, s.caller.actor(ctx))
 	}
 	if err != nil {
 		return nil, err
@@ -148,13 +157,17 @@ func (s *site) submit(ctx context.Context, c command.Command, wait bool) (dispat
 	return dispatches, nil
 }
 
+// knownSpecs are those that a command can reach.
+func (s *site) knownSpecs(ctx context.Context) ([]string, error) {
+	if s.publish == nil {
+		return s.Specs(ctx) // A status file may be missing, and the state decides whom a command reaches.
+	}
+	return s.statusNames(ctx)
+}
+
 // specsOf names the specs that a command is for.
 func (s *site) specsOf(ctx context.Context, c command.Command) ([]string, error) {
-	list := s.statusNames
-	if s.publish == nil {
-		list = s.Specs // A status file may be missing, and the state decides whom a command reaches.
-	}
-	known, err := list(ctx)
+	known, err := s.knownSpecs(ctx)
 	if err != nil {
 		return nil, err
 	}

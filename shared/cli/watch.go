@@ -11,6 +11,8 @@ import (
 
 	"github.com/fatih/color"
 
+	"github.com/specdrop/specdrop/shared/cli/estate"
+	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/status"
@@ -18,15 +20,15 @@ import (
 
 const watchEvery = time.Second
 
-// watchStatuses follows one spec, or with no name all of them, until it is stopped.
-func (a *app) watchStatuses(ctx context.Context, s *site, name string, asJSON bool) error {
-	if name != "" && (!layout.IsSpecName(name) || s.requireInPrefix(name) != nil) {
+// watchStatuses follows one spec, or many: those that match a glob, or with no name all. It goes on until it is stopped.
+func (a *app) watchStatuses(ctx context.Context, s *site, name string, many, asJSON bool) error {
+	if !many && (!layout.IsSpecName(name) || s.requireInPrefix(name) != nil) {
 		_, err := s.requireSpec(ctx, name) // It says why there can be no such status.
 		return err
 	}
 	progress := newTracker(a.out)
 	defer progress.close()
-	watch := statusWatch{site: s, complaints: a.err, name: name, tags: map[string]string{}}
+	watch := newStatusWatch(s, a.err, name, many)
 	for first := true; ; first = false {
 		changed, err := watch.changed(ctx)
 		if first && err == nil && len(changed) == 0 {
@@ -36,7 +38,7 @@ func (a *app) watchStatuses(ctx context.Context, s *site, name string, asJSON bo
 			if asJSON {
 				err = printIndentedJSON(a.out, changed[i], "")
 			} else {
-				a.showChange(progress, changed[i], name != "")
+				a.showChange(progress, changed[i], !many)
 			}
 		}
 		if err == nil {
@@ -88,41 +90,45 @@ func (a *app) showChange(progress *tracker, s status.Status, alone bool) {
 	}
 }
 
-// statusWatch lists, so that it reads only the files that have changed.
+// statusWatch gives each status once for each change of it.
 type statusWatch struct {
-	*site
-	name       string // empty for every spec
+	reader     *estate.Reader
 	tags       map[string]string
 	complaints *printer
 }
 
-func (w statusWatch) changed(ctx context.Context) ([]status.Status, error) {
-	prefix := layout.Status + w.prefix
-	if w.name != "" {
-		prefix = layout.StatusKey(w.name)
+func newStatusWatch(s *site, complaints *printer, name string, many bool) statusWatch {
+	prefix := s.prefix
+	if !many {
+		prefix = name
 	}
-	entries, err := w.Platform.Bucket.List(ctx, prefix)
-	if err != nil {
-		return nil, err
+	reader := estate.NewReader(s.Platform.Bucket, prefix)
+	reader.Only = func(names []string) (picked []string, err error) {
+		if !many || name == "" {
+			return slices.DeleteFunc(names, func(other string) bool { return !many && other != name }), nil
+		}
+		if _, err := command.Match(name, ""); err != nil {
+			return nil, usageError("%q is not a valid glob", name)
+		}
+		picked, _ = command.Command{Spec: name}.Specs(names) // One that matches may yet come.
+		return picked, nil
 	}
-	var changed []status.Status
-	for _, entry := range entries {
-		name, ok := layout.StatusName(entry.Key)
-		if !ok || w.name != "" && name != w.name || w.tags[name] == entry.Tag {
-			continue
+	return statusWatch{reader: reader, tags: map[string]string{}, complaints: complaints}
+}
+
+func (w statusWatch) changed(ctx context.Context) (changed []status.Status, err error) {
+	entries, err := w.reader.Read(ctx)
+	for _, e := range entries {
+		switch {
+		case w.tags[e.Name] == e.Tag:
+		case errors.Is(e.Err, errDamagedStatus):
+			w.complaints.printf("%v", e.Err)
+		case e.Err != nil:
+			return nil, e.Err
+		default:
+			changed = append(changed, e.Status)
 		}
-		current, err := w.status(ctx, name)
-		if errors.Is(err, errDamagedStatus) {
-			w.complaints.printf("%v", err)
-			w.tags[name] = entry.Tag
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		if w.tags[name] = entry.Tag; !isLeftOver(current) {
-			changed = append(changed, current)
-		}
+		w.tags[e.Name] = e.Tag
 	}
-	return changed, nil
+	return changed, err
 }

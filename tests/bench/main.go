@@ -21,10 +21,11 @@ var sections = []struct {
 	{"largest", (*bench).largestSpec},
 	{"estate", (*bench).estate},
 	{"pipeline", (*bench).pipelineStage},
+	{"overview", (*bench).overview},
 }
 
 func main() {
-	only := flag.String("only", "", "run only the sections in this `list`: opentofu, elastigroups, start, growth, largest, estate, pipeline")
+	only := flag.String("only", "", "run only the sections in this `list`: opentofu, elastigroups, start, growth, largest, estate, pipeline, overview")
 	apply := flag.String("apply", "", "internal: apply the specs of this `folder`, and print the store's traffic")
 	sweep := flag.String("sweep", "", "internal: the same, for a sweep")
 	flag.Parse()

@@ -20,11 +20,7 @@ func Running(s status.Status) string {
 	var ofFleets []string // A release says more than the image under it, so it comes first.
 	for _, key := range slices.Sorted(maps.Keys(s.Resources)) {
 		r := s.Resources[key]
-		text := r.Running
-		if r.RollingTo != "" {
-			text = strings.TrimSpace(text + " → " + r.RollingTo)
-		}
-		switch {
+		switch text := ResourceRunning(r); {
 		case text == "" || slices.Contains(parts, text) || slices.Contains(ofFleets, text):
 		case r.Health != nil:
 			ofFleets = append(ofFleets, text)
@@ -33,6 +29,14 @@ func Running(s status.Status) string {
 		}
 	}
 	return strings.Join(append(parts, ofFleets...), ", ")
+}
+
+// ResourceRunning is Running for one resource.
+func ResourceRunning(r status.Resource) string {
+	if r.RollingTo == "" {
+		return r.Running
+	}
+	return strings.TrimSpace(r.Running + " → " + r.RollingTo)
 }
 
 // Health adds up a spec's fleets, and has the worst of their states. It is nil for a spec that has none.

@@ -25,6 +25,10 @@ func Steps(s status.Status) []Advice {
 			a.all = append(a.all, Advice{fmt.Sprintf(releasePurpose(release), release.Number), *release.Next})
 		}
 	}
+	if newest := s.Release(s.Revision); s.File != nil && newest != nil && newest.Rejected && newest.Phase != status.RollingBack &&
+		slices.ContainsFunc(s.Stages, func(stage status.Stage) bool { return stage.Release == newest.Number }) {
+		a.add("To take it off the stages that still have it", "rollback")
+	}
 	if held := s.HeldCommand; held != nil {
 		if held.Reason == status.ForData && held.PlanID != "" {
 			a.override("To go on without the check", "checks", held.PlanID)
