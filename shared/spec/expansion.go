@@ -72,6 +72,7 @@ func (x *expansion) entry(f field) *value {
 	first := len(x.keys)
 	x.leftOut = x.leftOut || len(items) == 0
 	var members []field
+	disabled := map[string]*value{}
 	for _, item := range items {
 		if !r.afford(madeWeight, item.at) {
 			break
@@ -81,9 +82,13 @@ func (x *expansion) entry(f field) *value {
 		one.key, one.own = m.key+"-"+item.key, m.own+"-"+item.key
 		if v := x.ifEnabled(one, build); v.kind != nullKind || v.link.stack != nil {
 			members = append(members, field{item.key, item.at, v})
+		} else {
+			disabled[item.key] = v
 		}
 	}
-	return r.bounded(asGroup(newMap(members, f.at), x.keys[first:]))
+	group := asGroup(newMap(members, f.at), x.keys[first:])
+	group.link.disabled = disabled
+	return r.bounded(group)
 }
 
 // items gives the keys and values of a forEach. They are not known after a fault, or for want of a look-up.

@@ -33,9 +33,9 @@ func TestForEachGoesByKeyAndNotByPosition(t *testing.T) {
 
 func TestWhatIsNotEnabledIsLeftOut(t *testing.T) {
 	s := using(apps("forEach: {x: true, y: false}, enabled: '${each.value}'") + `  off: {type: 'toy:compute:Fleet', enabled: no}
-  b: {type: 'toy:deploy:App', options: {dependsOn: ['${a}', '${off}']}}
+  b: {type: 'toy:deploy:App', options: {dependsOn: ['${a}', '${off}', '${a.y}']}}
 schedules: {night: {every: 1h, action: scale, resource: off, desired: 0, enabled: false}}
-outputs: {off: '${off.id}', x: '${a.x.id}'}`).read(t)
+outputs: {off: '${off.id}', x: '${a.x.id}', y: '${a.y.id}'}`).read(t)
 	equal(t, keysOf(s.Resources), []string{"a-x", "b"})
 	equal(t, s.Resources["b"].DependsOn, []string{"a-x"})
 	equal(t, outputsOf(t, s), resource.Values{"x": "a-x"})
@@ -60,6 +60,8 @@ func TestMisusesOfForEachAndEnabledAreRefused(t *testing.T) {
 		apps("forEach: [x]") + "  a-x: {type: 'toy:deploy:App'}":                                  `two resources get the key "a-x"`,
 		apps("enabled: false") + "  b: {type: 'toy:deploy:App', properties: {note: '${a.id}'}}":   "a is not enabled",
 		apps("enabled: false") + "  b: {type: 'toy:deploy:App', properties: {note: 'n-${a.id}'}}": "a is not enabled",
+
+		apps("forEach: [x], enabled: false") + "  b: {type: 'toy:deploy:App', properties: {note: '${a.x.id}'}}": "a-x is not enabled",
 	} {
 		using(text).refused(t, want)
 	}

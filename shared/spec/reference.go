@@ -18,6 +18,8 @@ type link struct {
 	// group is set for a value that is not deferred, but that dependsOn takes for the resources in members.
 	group   bool
 	members []string
+	// disabled has, by key, the members of a forEach that are not enabled.
+	disabled map[string]*value
 	// absence is the fault in taking from something absent, and stack is set if that is a stack reference.
 	absence string
 	stack   *stack
@@ -122,6 +124,8 @@ func (r *reader) step(v, step *value, name *trail, at position) *value {
 	switch {
 	case child != nil:
 		return child
+	case v.link != nil && v.link.disabled[step.text] != nil:
+		return v.link.disabled[step.text]
 	case wanted == listKind:
 		return r.fail(at, "%s has only %d item(s), counted from 0", name, len(v.items))
 	case v.secret:
