@@ -14,6 +14,8 @@ type Hold struct {
 	Command string    `json:"command"`
 	SentAt  time.Time `json:"sentAt"`
 	Type    string    `json:"type"`
+	// Serial is that of the record which last served the key. If that gets another key, the hold goes with it.
+	Serial int `json:"serial,omitempty"`
 	// Found are the sizes from before the hold, and Unscaled those that a reset then returned to.
 	Found    resource.Values `json:"found,omitempty"`
 	Unscaled resource.Values `json:"unscaled,omitempty"`

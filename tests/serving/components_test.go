@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/specdrop/specdrop/shared/command"
+	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/status"
 	"github.com/specdrop/specdrop/tests/enginetest"
 	"github.com/specdrop/specdrop/tests/expect"
@@ -64,4 +65,26 @@ func TestAServiceMovesIntoALibraryAndIsReleasedFromThere(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAHoldGoesWithAFleetIntoAComponentAndToAnotherName(t *testing.T) {
+	inOffice(t, shop{More: officeHours}.String(), func(w world) {
+		const renamed = "shop/renamed.yaml"
+		user := shopUser + "\n" + officeHours
+		w.Do(holdAt(6, hour(22)))
+		w.Drop(shopLibrary, shop{}.library())
+		w.DropAndSettle(web, user)
+		w.Until(hour(20.5))
+		w.expectOnlyFleet("6 ami-1")
+
+		expect.NoError(w.T, layout.WriteMove(w.T.Context(), w.Services.Bucket, layout.Move{ID: "1", From: web, To: renamed}))
+		w.Remove(web)
+		w.Drop(renamed, user)
+		w.Until(hour(21.9))
+		expect.Same(w.T, "during the hold", "6 ami-1", w.running(w.group("web")))
+		w.Until(hour(22.5))
+		expect.Same(w.T, "after the hold", "1 ami-1", w.running(w.group("web")))
+		w.Until(hour(31.5))
+		expect.Same(w.T, "the next morning", "2 ami-1", w.running(w.group("web")))
+	})
 }

@@ -28,8 +28,12 @@ func (h holds) names(hold state.Hold) resource.Sizes { return h.catalog.Declarat
 // refresh drops the holds that have lost their resource or have been ended, and has the others follow the spec's sizes.
 func (h holds) refresh() {
 	head := &h.stored.Head
+	h.followRecords()
 	for key, hold := range head.Holds {
 		r := h.stored.Serving(key)
+		if r != nil {
+			hold.Serial = r.Serial
+		}
 		switch {
 		case len(h.stored.RecordsOf(key)) == 0, r != nil && r.Type != hold.Type:
 			delete(head.Holds, key)
@@ -46,6 +50,25 @@ func (h holds) refresh() {
 		hold.Counted = list.Filter(hold.Counted, h.isPending)
 		head.Holds[key] = hold
 	}
+}
+
+// followRecords moves each hold whose object has a new key, as when that has moved into a component.
+func (h holds) followRecords() {
+	head := &h.stored.Head
+	if len(head.Holds) == 0 {
+		return
+	}
+	keys, moved := map[int]string{}, map[string]state.Hold{}
+	for _, r := range h.stored.Records() {
+		keys[r.Serial] = r.Key
+	}
+	for key, hold := range head.Holds {
+		if now, exists := keys[hold.Serial]; exists && now != key {
+			moved[now] = hold
+			delete(head.Holds, key)
+		}
+	}
+	maps.Copy(head.Holds, moved)
 }
 
 func (h holds) isPending(id string) bool {
@@ -105,7 +128,7 @@ func (h holds) noteResult(c state.PendingCommand, r *state.Record) (note string)
 	case held && hold.SentAt.After(c.RecordedAt()): // It waited for another resource, and a later one has passed it.
 	case begins:
 		if !held {
-			hold = state.Hold{Type: r.Type, Found: found, Unscaled: r.Sizing.Unscaled, Spec: r.Sizes}
+			hold = state.Hold{Type: r.Type, Serial: r.Serial, Found: found, Unscaled: r.Sizing.Unscaled, Spec: r.Sizes}
 		}
 		if head.Holds == nil {
 			head.Holds = map[string]state.Hold{}
