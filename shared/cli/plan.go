@@ -18,6 +18,9 @@ const (
 	formatJSON     = "json"
 )
 
+// notKnownYet stands in for the changes of a spec whose very resources depend on outputs that it waits for.
+const notKnownYet = "changes not known yet"
+
 func newPlanCommand(a *app) *cobra.Command {
 	var o shipOptions
 	var format string
@@ -98,6 +101,9 @@ func (sh *shipment) planFile(ctx context.Context, asJSON bool) error {
 	case answer.Phase != engine.Planned:
 		newFaultPrinter(a.err).print(sh.src.faultLines(layout.SpecKey(name), faultsIn(answer))...)
 		return exitWith(exitFailed)
+	case !asJSON && answer.Incomplete:
+		a.out.printf("%s: %s", name, notKnownYet)
+		printWaits(a.out, "", answer.Preview)
 	case !asJSON:
 		a.out.printf("%s: %s", name, count(len(answer.Changes), "change"))
 		a.renderPlan(answer.Plan)

@@ -36,6 +36,8 @@ type plannedSpec struct {
 	Deleted bool `json:"deleted,omitempty"`
 	// faults say why there is no plan, with local paths.
 	faults []string
+	// given are the other specs' outputs that it was planned with.
+	given plannedOutputs
 }
 
 // unchanged reports whether there is nothing to say of the spec.
@@ -67,6 +69,9 @@ func (sh *shipment) planAll(ctx context.Context) (*planReport, error) {
 		})
 	}
 	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if err := sh.followOutputs(ctx, report.Specs); err != nil {
 		return nil, err
 	}
 	return report, sh.complete(ctx, report)
@@ -194,6 +199,8 @@ func (p *plannedSpec) headline(quote func(string) string) string {
 		parts = append(parts, "invalid")
 	case p.Phase != engine.Planned:
 		parts = append(parts, "no plan")
+	case p.Incomplete:
+		parts = append(parts, notKnownYet)
 	case len(p.Changes) == 0:
 		parts = append(parts, "no changes")
 	default:

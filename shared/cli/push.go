@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,8 +27,10 @@ type pushReport struct {
 	Unchanged []string      `json:"unchanged"`
 	Specs     []*pushedSpec `json:"specs"`
 	// Affected are the bucket's other specs that may read what was uploaded.
-	Affected []string    `json:"affected"`
-	Moved    []movedSpec `json:"moved"`
+	Affected []string `json:"affected"`
+	// Users are those of them that may use a changed library. They are listed only with --wait, which follows them too.
+	Users []*pushedSpec `json:"users,omitempty"`
+	Moved []movedSpec   `json:"moved"`
 	// Removed are the keys that --prune took from the bucket, and Pruned the specs among them. Without it, they are LeftBehind.
 	Removed    []string       `json:"removed"`
 	Pruned     []*removedSpec `json:"pruned"`
@@ -50,6 +53,10 @@ type pushedSpec struct {
 
 	// before is the status from before the push, if the push may leave the spec untouched.
 	before *status.Status
+	// usesPush is the push's id, for a spec that the push reaches only through a library.
+	usesPush string
+	// references are as in its status.
+	references map[string]string
 }
 
 func newPushCommand(a *app) *cobra.Command {
@@ -102,12 +109,10 @@ func (sh *shipment) push(ctx context.Context, o pushOptions) error {
 		pushed.before = before[pushed.Spec]
 	}
 	teller.printPushed(report)
-	if o.wait && len(report.Specs) == 0 && len(report.Affected) > 0 {
-		sh.app.err.printf("warning: --wait follows only the specs in a push, and this one has none: push their folder to wait for them")
-	}
+	followed := slices.Concat(report.Specs, report.Users)
 	if o.wait {
 		err = within(ctx, o.timeout, "not every spec is at rest; the upload stands", func(ctx context.Context) error {
-			err := teller.followPushed(ctx, s, report.Specs)
+			err := teller.followPushed(ctx, s, followed)
 			for i := 0; i < len(report.Pruned) && err == nil; i++ {
 				err = report.Pruned[i].follow(ctx, teller, s)
 			}
@@ -118,7 +123,7 @@ func (sh *shipment) push(ctx context.Context, o pushOptions) error {
 		err = errors.Join(err, printJSON(sh.app.out, report))
 	}
 	code := exitFine
-	for _, pushed := range report.Specs {
+	for _, pushed := range followed {
 		if pushed.Condition != nil && !pushed.Untouched {
 			code = worse(code, exitFor(pushed.Phase))
 		}

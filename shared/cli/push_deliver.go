@@ -48,6 +48,8 @@ type target struct {
 	// labelOnly says that the note is there only to give the revision the push's id. It then neither yields to nor displaces another push.
 	labelOnly bool
 	overtaken bool
+	// before is the status from before the push, of a spec outside it that is followed as a library's user.
+	before *status.Status
 }
 
 // deliver makes the parcel one revision of each spec. If followed, each spec's status will show when it has been read.
@@ -172,6 +174,13 @@ func (d *delivery) prepare(ctx context.Context, t *target, followed bool) (err e
 	} else {
 		t.noted = len(changes) > 1 && !t.note.Open // Another push's open note guards files that this one does not have.
 	}
+	if followed && !t.pushed && d.users[t.name] {
+		before, err := d.status(ctx, t.name)
+		if err != nil && !errors.Is(err, platform.ErrNotFound) && !errors.Is(err, errDamagedStatus) {
+			return err
+		}
+		t.before = &before
+	}
 	t.labelOnly = !t.noted && len(changes) > 0 && !t.note.Open
 	if t.noted = t.noted || t.labelOnly; t.noted {
 		t.note = layout.Push{ID: d.id, Attribution: d.by, Open: true, SpecWas: t.version, Changes: changes, Torn: t.note.Open}
@@ -230,6 +239,9 @@ func (d *delivery) report() pushReport {
 		switch {
 		case !t.pushed:
 			report.Affected = append(report.Affected, t.name)
+			if t.before != nil && t.noted {
+				report.Users = append(report.Users, &pushedSpec{Spec: t.name, before: t.before, usesPush: d.id})
+			}
 		case t.overtaken:
 			withheld[key] = true
 			report.Specs = append(report.Specs, &pushedSpec{Spec: t.name, Condition: overtaken()})

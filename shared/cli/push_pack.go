@@ -94,7 +94,7 @@ func (sh *shipment) warningsOf(r *reading) (lines []string) {
 	}
 	for _, m := range sh.moves {
 		if _, refers := r.spec.References[m.From]; refers {
-			lines = append(lines, fmt.Sprintf("%s refers to %s, which moves to %s: it will wait until it has the new name", r.name, m.From, m.To))
+			lines = append(lines, fmt.Sprintf("%s refers to %s, which moves to %s: change that before another spec takes the old name", r.name, m.From, m.To))
 		}
 	}
 	return append(lines, sh.src.faultLines("", spec.Errors(r.spec.Warnings))...)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -33,19 +34,28 @@ func (s *site) statusesOfSameText(ctx context.Context, p parcel) map[string]*sta
 	return found
 }
 
-// followPushed notes in each spec where its own upload came to rest. One that waits for another spec
-// goes after the others, as one of those may bring what it waits for.
+// followPushed notes in each spec where its own upload came to rest. One that waits for another spec, or
+// reads its outputs, goes after the others, as one of those may bring what it waits for or give it a revision.
 func (a *app) followPushed(ctx context.Context, s *site, specs []*pushedSpec) error {
 	for _, pushed := range specs {
 		if pushed.Condition != nil {
 			continue
 		}
-		if err := a.poll(ctx, s, pushed.Spec, func() (bool, error) { return s.findUpload(ctx, pushed) }); err != nil {
+		end := time.Now().Add(wakeGrace)
+		if err := a.poll(ctx, s, pushed.Spec, func() (bool, error) {
+			found, err := s.findUpload(ctx, pushed)
+			// The worker notes no push for a file that it cannot read.
+			return found || pushed.usesPush != "" && pushed.Condition != nil && pushed.Revision == 0 && time.Now().After(end), err
+		}); err != nil {
 			return err
 		}
 	}
 	for len(specs) > 1 {
-		free := slices.DeleteFunc(slices.Clone(specs), (*pushedSpec).awaitsAnother)
+		left := map[string]bool{}
+		for _, p := range specs {
+			left[p.Spec] = true
+		}
+		free := slices.DeleteFunc(slices.Clone(specs), func(p *pushedSpec) bool { return p.awaitsAnother() || p.refersToAny(left) })
 		if len(free) == 0 {
 			break
 		}
@@ -53,8 +63,12 @@ func (a *app) followPushed(ctx context.Context, s *site, specs []*pushedSpec) er
 			return err
 		}
 		// One may have begun to wait while it was followed.
-		specs = slices.DeleteFunc(slices.Clone(specs), func(p *pushedSpec) bool { return !p.awaitsAnother() })
-		if err := awaitRelease(ctx, a, s, specs); err != nil {
+		for _, p := range free {
+			left[p.Spec] = p.awaitsAnother()
+		}
+		specs = slices.DeleteFunc(slices.Clone(specs), func(p *pushedSpec) bool { return !left[p.Spec] })
+		held := slices.DeleteFunc(slices.Clone(specs), func(p *pushedSpec) bool { return !p.awaitsAnother() })
+		if err := awaitRelease(ctx, a, s, held); err != nil {
 			return err
 		}
 	}
@@ -63,6 +77,35 @@ func (a *app) followPushed(ctx context.Context, s *site, specs []*pushedSpec) er
 
 func (p *pushedSpec) awaitsAnother() bool {
 	return p.Reason == status.ForReference || p.Reason == status.ForOwner
+}
+
+func (p *pushedSpec) refersToAny(specs map[string]bool) bool {
+	for name := range p.references {
+		if specs[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// awaitOutputs gives a spec the time to be read with the outputs that those which it refers to have now.
+func awaitOutputs(ctx context.Context, a *app, s *site, pushed *pushedSpec) error {
+	if len(pushed.references) == 0 {
+		return nil
+	}
+	end := time.Now().Add(wakeGrace)
+	return a.poll(ctx, s, pushed.Spec, func() (bool, error) {
+		if _, err := s.findUpload(ctx, pushed); err != nil {
+			return false, err
+		}
+		others, err := s.statusesOf(ctx, slices.Collect(maps.Keys(pushed.references)))
+		for name, read := range pushed.references {
+			if read != "" && read != status.OutputsDigest(others[name].Outputs) {
+				return time.Now().After(end), err
+			}
+		}
+		return true, err
+	})
 }
 
 // awaitRelease gives specs the time to hear that what they wait for has come. It ends once any of them has.
@@ -84,6 +127,9 @@ func awaitRelease(ctx context.Context, a *app, s *site, held []*pushedSpec) erro
 // followUploads takes specs whose uploads the worker has come to.
 func followUploads(ctx context.Context, a *app, s *site, specs []*pushedSpec) error {
 	for _, pushed := range specs {
+		if err := awaitOutputs(ctx, a, s, pushed); err != nil {
+			return err
+		}
 		if was := pushed.before; was != nil && was.Revision == pushed.Revision && (was.Revision != 0 || was.Condition == *pushed.Condition) {
 			pushed.Untouched = true
 			a.out.print(statusLine(status.Status{Spec: pushed.Spec, Revision: pushed.Revision, Condition: *pushed.Condition}), unstyled(" (not changed by this push)"))
@@ -114,8 +160,11 @@ func (s *site) findUpload(ctx context.Context, pushed *pushedSpec) (bool, error)
 	if err != nil && !errors.Is(err, platform.ErrNotFound) {
 		return false, err
 	}
-	if current = current.AboutFile(); current.Source.VersionID == pushed.Source.VersionID {
-		pushed.Revision, pushed.Condition = current.Revision, &current.Condition
+	if current = current.AboutFile(); pushed.usesPush != "" {
+		return s.findUse(ctx, pushed, current)
+	}
+	if current.Source.VersionID == pushed.Source.VersionID {
+		pushed.Revision, pushed.Condition, pushed.references = current.Revision, &current.Condition, current.References
 		return true, nil
 	}
 	newest, err := s.versionOf(ctx, pushed.Spec)
@@ -139,4 +188,24 @@ func (s *site) findUpload(ctx context.Context, pushed *pushedSpec) (bool, error)
 		}
 	}
 	return true, err
+}
+
+// findUse is findUpload for a spec whose own file the push has left alone. It always notes where that stands.
+func (s *site) findUse(ctx context.Context, user *pushedSpec, current status.Status) (bool, error) {
+	if current.Spec != "" {
+		user.Source, user.Revision, user.Condition, user.references = current.Source, current.Revision, &current.Condition, current.References
+	}
+	if current.Push == user.usesPush {
+		return true, nil
+	}
+	version, err := s.versionOf(ctx, user.Spec)
+	if err != nil {
+		return false, err
+	}
+	note, err := layout.ReadPush(ctx, s.Platform.Bucket, user.Spec)
+	if err != nil || version != "" && note.ID == user.usesPush {
+		return false, err
+	}
+	user.Revision, user.Condition, user.references = 0, overtaken(), nil
+	return true, nil
 }

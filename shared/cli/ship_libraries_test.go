@@ -32,9 +32,13 @@ func TestALibraryAndItsUsersArePushedAsOneRevisionOfEach(t *testing.T) {
 		f.wantOutput("dev/a.yaml", 2, "second edited")
 		f.wantOutput("prod/b.yaml", 2, "second b")
 
-		f.run("push", repo.write("lib/notes.yaml", noteLibrary), "--wait").exits(0).prints("Pushed 0 specs").complains("push their folder")
-		f.apply().exits(0)
+		f.run("push", repo.write("lib/notes.yaml", noteLibrary), "--wait").exits(0).prints("Pushed 0 specs", "prod/b.yaml revision 3: ready")
 		f.wantOutput("prod/b.yaml", 3, "first b")
+
+		f.run("pause", "prod/b.yaml", "--wait").exits(0)
+		f.run("push", repo.write("lib/notes.yaml", strings.Replace(noteLibrary, "first", "third", 1)), "--wait").exits(3).
+			prints("dev/a.yaml revision 4: ready", "prod/b.yaml revision 4: waiting (paused)")
+		f.run("push", repo.write("lib/spare.yaml", noteLibrary), "--wait").exits(0).prints("not changed by this push")
 	})
 }
 
@@ -92,6 +96,7 @@ func TestAReferenceFollowsASpecThatMovesOnceItHasTheNewName(t *testing.T) {
 		repo.mv("b.yaml", "c.yaml")
 		f.run("plan", repo.dir).exits(0).prints("a.yaml refers to b.yaml, which moves to c.yaml")
 		repo.write("a.yaml", referrer("c.yaml"))
+		f.run("plan", repo.dir).exits(0).omits("It would wait")
 		f.run("push", repo.dir, "--wait").exits(0).omits("refers to")
 		f.run("push", repo.write("c.yaml", appSpec+"outputs: {all: moved}\n"), "--wait").exits(0)
 		f.wantOutput("a.yaml", 2, "moved")
@@ -114,5 +119,51 @@ func TestAPushEndsIfItsSpecsWaitForOneThatNeverComes(t *testing.T) {
 		repo.write("b.yaml", referrer("absent.yaml"))
 		repo.write("c.yaml", referrer("b.yaml"))
 		f.run("push", repo.dir, "--wait").exits(3).prints("b.yaml: waiting (reference)", "c.yaml: waiting (reference)")
+	})
+}
+
+func TestAReferenceByTheOldNameFollowsAMoveAndWarns(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		repo := f.pushedRepo("a.yaml", referrer("b.yaml"), "b.yaml", appSpec+"outputs: {all: first}\n")
+		repo.mv("b.yaml", "c.yaml")
+		f.run("push", repo.dir, "--wait").exits(0)
+		repo.mv("c.yaml", "d.yaml")
+		f.run("push", repo.dir, "--wait").exits(0)
+		f.wantOutput("a.yaml", 1, "first")
+
+		repo.write("d.yaml", appSpec+"outputs: {all: second}\n")
+		const warning = `a stack reference names "b.yaml", which has moved to "d.yaml"`
+		f.run("plan", repo.dir).exits(0).prints(warning, `would make a revision of "a.yaml"`)
+		f.run("push", repo.dir, "--wait").exits(0)
+		f.wantOutput("a.yaml", 2, "second")
+		f.run("status", "a.yaml", "--json").exits(0).prints("which has moved to")
+	})
+}
+
+// applicationsOf makes an application whose key the other spec gives.
+func applicationsOf(name string) string {
+	return "resources:\n  other: {type: 'pulumi:pulumi:StackReference', properties: {name: " + name + "}}\n" +
+		"  app: {type: 'aws:codedeploy:Application', forEach: [\"${other.outputs.all}\"]}\n"
+}
+
+func TestAFolderIsPlannedAndFollowedThroughAChainOfReferences(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		f.apply().exits(0)
+		repo := newFolder(f.t)
+		repo.write("a.yaml", applicationsOf("b.yaml"))
+		repo.write("b.yaml", referrer("c.yaml"))
+		repo.write("c.yaml", deploymentSpec+"outputs: {all: \"${assets.id}\"}\n")
+		f.run("plan", repo.dir).exits(0).prints("a.yaml: changes not known yet", `the output "all" of "c.yaml" is not known until`)
+		f.run("plan", repo.path("a.yaml")).exits(0).prints("changes not known yet").omits("No changes")
+
+		repo.write("c.yaml", deploymentSpec+"outputs: {all: red, id: \"${assets.id}\", key: {fn::secret: hunter22}}\n")
+		f.run("plan", repo.dir).exits(0).prints("create app-red").omits("It would wait")
+		f.run("plan", repo.dir, "--json").exits(0).omits("hunter22")
+		f.run("push", repo.dir, "--wait").exits(0)
+		f.run("plan", repo.dir).exits(0).prints("3 unchanged").omits("may change")
+
+		repo.write("c.yaml", deploymentSpec+appSpec[len("resources:\n"):]+"outputs: {all: blue}\n")
+		f.run("plan", repo.dir).exits(0).prints("create app-blue", "delete app-red", `would make a revision of "b.yaml"`, "1 would wait for approval")
+		f.run("push", repo.dir, "--wait").exits(3).prints("b.yaml revision 2: ready", "a.yaml revision 2: waiting (approval)")
 	})
 }

@@ -174,7 +174,7 @@ func (f *moveFinder) infer(ctx context.Context, arrivals []string, moves []move)
 // departed describes a spec that the folder lacks. One whose deletion has been asked for has not moved.
 func (f *moveFinder) departed(ctx context.Context, name string) (old renames.Spec, movable bool, err error) {
 	current := f.statuses[name]
-	old = renames.Spec{Name: name, SHA256: current.Source.SHA256}
+	old = renames.Spec{Name: name, SHA256: current.Source.SHA256, HasSetValues: len(current.Set) > 0}
 	for key, r := range current.Resources {
 		if kind, ok := f.Catalog.Kind(r.Type); ok && !kind.Declaration().Virtual {
 			old.Objects = append(old.Objects, renames.Object{Key: key, Type: r.Type, Name: r.Name})
@@ -193,7 +193,7 @@ func declaresResources(text []byte) bool { return spec.KindOf(text) == spec.Spec
 
 // declaredObjects takes nil for a spec that cannot be read without the worker.
 func declaredObjects(s *spec.Spec, catalog *resource.Catalog) (objects []renames.Object) {
-	if s == nil {
+	if s == nil || s.Incomplete {
 		return nil
 	}
 	for key, declared := range s.Resources {

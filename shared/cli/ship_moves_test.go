@@ -146,3 +146,30 @@ func TestRunNoticesAFileThatIsRenamedInItsFolder(t *testing.T) {
 		expect.Same(f.t, "applications", before, f.applications())
 	})
 }
+
+func TestAnEditedSpecMovesThoughOnlyTheWorkerKnowsItsObjects(t *testing.T) {
+	const perZone = `variables:
+  zones: {fn::invoke: {function: "aws:getAvailabilityZones", return: names}}
+resources:
+  app: {type: "aws:codedeploy:Application", forEach: "${zones}"}
+`
+	const namedBySet = `resources:
+  app: {type: "aws:codedeploy:Application", properties: {name: "${team}"}}
+`
+	for name, resources := range map[string]string{"a look-up makes them": perZone, "set names them": namedBySet} {
+		t.Run(name, func(t *testing.T) {
+			inFolder(t, func(f *folder) {
+				text := "config: {team: red}\n" + resources
+				repo := f.pushedRepo("web.yaml", text)
+				f.run("set", "web.yaml", "team=blue", "--wait")
+				if current := f.status("web.yaml"); current.Phase == status.Waiting { // A new name replaces the application.
+					f.run("approve", "web.yaml", current.Plan.ID, "--wait").exits(0)
+				}
+				repo.unlink("web.yaml")
+				repo.write("shop/web.yaml", "# The shop's.\n"+text)
+				f.run("plan", repo.dir).exits(0).prints("shop/web.yaml: moves from web.yaml, no changes")
+				f.run("push", repo.dir, "--wait").exits(0).prints("moved web.yaml to shop/web.yaml")
+			})
+		})
+	}
+}

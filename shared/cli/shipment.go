@@ -211,11 +211,19 @@ func (sh *shipment) workerKnowsMore(ctx context.Context, name string, r *reading
 
 // preview has the worker plan a local spec, as it would be after the push.
 func (sh *shipment) preview(ctx context.Context, name string) (engine.Answer, error) {
+	return sh.previewWith(ctx, name, nil)
+}
+
+// previewWith takes the outputs that other specs would have.
+func (sh *shipment) previewWith(ctx context.Context, name string, others plannedOutputs) (engine.Answer, error) {
 	r, err := sh.read(ctx, name)
 	if err != nil {
 		return engine.Answer{}, err
 	}
 	draft := maps.Clone(r.draft)
+	if err := draft.Foresee(others); err != nil {
+		return engine.Answer{}, err
+	}
 	if sh.workerKnowsMore(ctx, name, r) {
 		sh.addOtherFiles(draft, name)
 	}

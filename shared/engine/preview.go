@@ -25,6 +25,12 @@ type Preview struct {
 	Waits []string `json:"waits,omitempty"`
 	// Stages are those that a release would go through, if the file is a pipeline.
 	Stages []status.Stage `json:"stages,omitempty"`
+	// Incomplete says that the changes are not known until the waits have ended.
+	Incomplete bool `json:"incomplete,omitempty"`
+	// References names the specs that its stack references read.
+	References []string `json:"references,omitempty"`
+	// Outputs is set if a stack reference to this name would find other outputs than it does now.
+	Outputs *status.PlannedOutputs `json:"outputs,omitempty"`
 }
 
 // Preview plans input's text, values and files as if they were the named spec, with what that spec
@@ -43,6 +49,8 @@ type subject struct {
 	stored *state.Spec
 	// movedFrom is the name that it has until a move is made.
 	movedFrom string
+	// planned are the outputs that other specs of the same plan would have.
+	planned map[string]status.PlannedOutputs
 }
 
 // subjectOf gives the named spec or, if the draft or the bucket asks for a move to that name, the spec that would then have it.
@@ -60,11 +68,11 @@ func (e *Engine) subjectOf(ctx context.Context, name string, draft Draft) (subje
 	}
 	old, err := e.store.Load(ctx, note.From)
 	if err != nil || !old.Head.Movable() {
-		return subject{stored, note.From}, err
+		return subject{stored: stored, movedFrom: note.From}, err
 	}
 	lifecycle.MoveHead(old, stored, note)
 	old.Name, old.Head = name, stored.Head // It has the records, and nothing of it is saved.
-	return subject{old, note.From}, nil
+	return subject{stored: old, movedFrom: note.From}, nil
 }
 
 // currentInput is the subject's upload, which a move may or may not have renamed yet.
@@ -98,16 +106,22 @@ func (e *Engine) previewOf(ctx context.Context, of subject, input *spec.Input) (
 	lookUp := v.snapshots.LookUp(ctx, map[string]state.LookedUp{})
 	for _, in := range []*spec.Input{input, &current} {
 		in.Catalog, in.Set, in.LookUp = v.client.Kinds, stored.Head.Values, lookUp
-		v.linker.Connect(ctx, in)
 	}
+	v.linker.Connect(ctx, &current)
+	v.linker.Planned = of.planned
+	linked := v.linker.Connect(ctx, input)
 	s, err := spec.ReadPreview(*input, current)
 	if awaited, ok := errors.AsType[*spec.AwaitedError](err); ok { // Not even its resources are known yet.
-		return Preview{Plan: status.Plan{Changes: []status.Change{}, Warnings: []string{"its changes are not known until its wait has ended"}}, Waits: awaited.Reasons}, nil
+		return Preview{Plan: status.Plan{Changes: []status.Change{}}, Waits: awaited.Reasons, Incomplete: true, References: linked.Needs()}, nil
 	}
 	if err != nil {
 		return Preview{}, err
 	}
 	preview, err := v.preview(ctx, s, source.Fallbacks(stored.Head.ValueFiles, s, input.Set))
+	preview.References, preview.Warnings = linked.Needs(), append(preview.Warnings, linked.Renamed.Warnings()...)
+	if of.movedFrom != "" && preview.Outputs == nil && len(stored.Head.Outputs) > 0 {
+		preview.Outputs = &status.PlannedOutputs{Values: stored.Head.Outputs}
+	}
 	if err == nil && s.Pipeline != nil {
 		err = e.addWay(ctx, v, s.Pipeline, &preview)
 	}
@@ -122,7 +136,9 @@ func (v view) preview(ctx context.Context, s *spec.Spec, fallbacks []string) (Pr
 	}
 	revision := &state.Revision{Snapshot: "preview", Fallbacks: fallbacks}
 	v.snapshots.Keep(revision.Snapshot, s)
-	if newest := head.Newest(); newest != nil && newest == head.InForce && newest.Snapshot == address {
+	newest := head.Newest()
+	inForce := newest != nil && newest == head.InForce && newest.Snapshot == address
+	if inForce {
 		head.Move.InferredFrom = "" // What is in force already makes no revision.
 	}
 	preview, err := v.previewRevision(ctx, revision, s)
@@ -130,8 +146,15 @@ func (v view) preview(ctx context.Context, s *spec.Spec, fallbacks []string) (Pr
 		return Preview{}, err
 	}
 	preview.Warnings = append(preview.Warnings, hiddenEdits(head, s)...)
-	if failed := lifecycle.FailedAs(head, address); failed != "" && !s.HasInlineSecrets() {
+	if s.HasInlineSecrets() { // Whether its content has been seen before must not show.
+		return preview, nil
+	}
+	failed := lifecycle.FailedAs(head, address)
+	if failed != "" {
 		preview.Waits = append(preview.Waits, failed)
+	}
+	if failed != "" || inForce && !newest.Open() { // Nothing would be applied.
+		preview.Outputs = nil
 	}
 	return preview, nil
 }
@@ -161,7 +184,7 @@ func (v view) previewRevision(ctx context.Context, revision *state.Revision, s *
 	if len(plan.Refusals) > 0 {
 		return Preview{}, errors.New(v.snapshots.Explain(plan.Refusals...))
 	}
-	preview := Preview{Plan: plan.Plan, NeedsApproval: len(guard.Lacking(revision, plan.Permits)) > 0}
+	preview := Preview{Plan: plan.Plan, Outputs: plan.Outputs, NeedsApproval: len(guard.Lacking(revision, plan.Permits)) > 0}
 	preview.Waits = append(preview.Waits, s.Awaited...)
 	for _, decision := range plan.Owners {
 		preview.Waits = append(preview.Waits, decision.OwnedBy())

@@ -125,6 +125,9 @@ func (e *Engine) previewDraft(ctx context.Context, of subject, draft Draft) (Pre
 	if err != nil {
 		return Preview{}, err
 	}
+	if of.planned, err = draft.Foreseen(); err != nil {
+		return Preview{}, err
+	}
 	return e.previewOf(ctx, of, &input)
 }
 

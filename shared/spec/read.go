@@ -120,7 +120,7 @@ func (g reading) finish(checked *Spec) (*Spec, error) {
 	}
 	s.Warnings, s.ConfigKeys, s.Overridden = warnings, configKeys, checked.Overridden
 	s.Files, s.Libraries = splitPaths(g.beside.pathsRead())
-	s.References, s.Awaited = checked.References, checked.Awaited
+	s.References, s.Awaited, s.Incomplete = checked.References, checked.Awaited, checked.Incomplete
 	s.ValueFiles, s.FilledFiles = valueFiles(g.in, g.texts.values, slices.Concat(configKeys, ProviderKeys()))
 	s.Values = withOrigins(checked.Values, g.in, s.ValueFiles)
 	return s, nil
@@ -194,7 +194,7 @@ func (g reading) read(asked *lookUps, set *setValues) (*Spec, error) {
 	case len(awaited) > 0 && (!g.foresees || r.expansion.incomplete || !s.isLocated()):
 		return nil, &AwaitedError{awaited}
 	}
-	s.References, s.Awaited = r.references.outputsUsed(), awaited
+	s.References, s.Awaited, s.Incomplete = r.references.outputsUsed(), awaited, r.expansion.incomplete
 	s.Warnings, s.ConfigKeys, s.Overridden = r.warnings.list(), r.configKeys, set.overridden
 	s.Values = shownValues(r, s)
 	return s, nil

@@ -82,6 +82,8 @@ type LookedUp struct {
 type Referred struct {
 	// Outputs are as the other spec's status shows them, with Mask for a secret one.
 	Outputs resource.Values
+	// Unknown names the outputs that have no value until the other spec's plan is applied. Only a preview has any.
+	Unknown []string
 	// Pending says why there are no outputs yet, and Refusal why this spec may not have them. Both read on from the other's name.
 	Pending, Refusal string
 }
@@ -114,6 +116,8 @@ type Spec struct {
 	References map[string][]string
 	// Awaited is set only by ReadPreview. It says what the stack references would wait for. That is unknown in the preview.
 	Awaited []string
+	// Incomplete says that resources may be missing, as a forEach, an enabled or a package depends on something that was not read.
+	Incomplete bool
 
 	outputs *value
 	// ingredients are the secrets that went into functions, and so no longer stand alone in any value.

@@ -97,7 +97,11 @@ func (s *stackReferences) outputsOf(spec string, at position) *value {
 	case found.Pending != "":
 		s.awaited[fmt.Sprintf("%s %s", quoted(spec), found.Pending)] = true
 	default:
-		if outputs := fromPlain(found.Outputs, at); s.r.afford(outputs.size, at) {
+		all := found.Outputs.With(nil)
+		for _, name := range found.Unknown {
+			all[name] = "" // It exists. No reference gets this value.
+		}
+		if outputs := fromPlain(all, at); s.r.afford(outputs.size, at) {
 			return outputs
 		}
 	}
@@ -132,6 +136,10 @@ func (s *stack) output(key string, at position) *value {
 	case v == nil: // The revision that adds it may be on its way.
 		if len(s.awaited) < maxNamesListed {
 			s.awaited[fmt.Sprintf("%s has no output %s%s", quoted(s.name), quoted(key), resource.Suggest(key, s.outputs.keys()))] = true
+		}
+	case slices.Contains(s.referred.known[s.name].Unknown, key):
+		if len(s.awaited) < maxNamesListed {
+			s.awaited[fmt.Sprintf("the output %s of %s is not known until that is applied", quoted(key), quoted(s.name))] = true
 		}
 	case v.kind == textKind && v.text == Mask:
 		s.r.fail(at, "the output %s of %s is secret, and a stack reference reads no secrets: use a look-up", quoted(key), quoted(s.name))

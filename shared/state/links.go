@@ -2,6 +2,8 @@ package state
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -16,10 +18,25 @@ type Links struct {
 	Needs []string `json:"needs,omitempty"`
 	// Uses has the outputs that the newest revision takes from each of those specs.
 	Uses map[string][]string `json:"uses,omitempty"`
+	// Renamed has the specs that the upload refers to by a name which they have left.
+	Renamed Renamed `json:"renamed,omitempty"`
+	// Read lets a push tell that the upload has been read with all that the push has changed.
+	Read status.Read `json:"read,omitzero"`
 	// Published is the Spec.Publication that the specs which refer to this one were last woken for.
 	Published string `json:"published,omitempty"`
 	// Absence is set while the next revision waits for an object that a `get` has not found.
 	Absence Absence `json:"absence,omitzero"`
+}
+
+// Renamed has the name that each spec has now, by the one that it had.
+type Renamed map[string]string
+
+// Warnings ask for the new names.
+func (r Renamed) Warnings() (warnings []string) {
+	for _, was := range slices.Sorted(maps.Keys(r)) {
+		warnings = append(warnings, fmt.Sprintf("a stack reference names %q, which has moved to %q: change it before another spec takes the old name", was, r[was]))
+	}
+	return warnings
 }
 
 // Absence says since when a revision has missed an object.
@@ -37,13 +54,21 @@ func OutputsSubject(name string) Subject { return Subject("outputs " + name) }
 // HasOutputs reports whether a revision has been ready, so that Outputs are complete even if there are none.
 func (h *Head) HasOutputs() bool { return len(h.Ready) > 0 }
 
+// MovedTo is the name that the spec has left this one for. It is empty once another spec has come here.
+func (h *Head) MovedTo() string {
+	if newest := h.Newest(); newest != nil {
+		return newest.MovedTo
+	}
+	return ""
+}
+
 // Publication is a digest of all that a stack reference reads in the head. It is empty while there is nothing to read.
 func (s *Spec) Publication() string {
 	h := &s.Head
-	if !h.HasOutputs() && len(h.Links.Needs) == 0 {
+	if !h.HasOutputs() && len(h.Links.Needs) == 0 && h.MovedTo() == "" {
 		return ""
 	}
-	return Digest(encodeItem([]any{s.Name, h.HasOutputs(), h.Outputs.With(nil), append([]string{}, h.Links.Needs...)}))
+	return Digest(encodeItem([]any{s.Name, h.MovedTo(), h.HasOutputs(), h.Outputs.With(nil), append([]string{}, h.Links.Needs...)}))
 }
 
 // ReadHead reads a spec's head without its plans and records. A spec that was never seen has an empty one.

@@ -75,6 +75,7 @@ type Status struct {
 	Plan      *Plan               `json:"plan"`
 	Outputs   resource.Values     `json:"outputs"`
 	Resources map[string]Resource `json:"resources"`
+	Read
 	// Pipeline is filled in for a pipeline. The top level is then about its newest release.
 	Pipeline
 	// HeldCommand is set while a `roll` waits for a guard before it can start.

@@ -223,3 +223,38 @@ func TestAReaderIsWokenEvenIfTheWorkerStopsAfterSavingTheOutputs(t *testing.T) {
 		expect.Same(w.T, "images", []string{"ami-2"}, images(w.group()))
 	})
 }
+
+func TestAReferenceFollowsItsSpecToANewNameUntilAnotherTakesTheOld(t *testing.T) {
+	inWorld(t, func(w *world) {
+		const renamed = "shop/amis.yaml"
+		w.Drop(imagesSpec, publishing("image: ami-1"))
+		w.Apply(takesImage)
+		expect.NoError(w.T, layout.WriteMove(w.T.Context(), w.Services.Bucket, layout.Move{ID: "1", From: imagesSpec, To: renamed}))
+		w.Remove(imagesSpec)
+		w.DropAndSettle(renamed, publishing("image: ami-1"))
+		moved := w.Expect(web, status.Ready, "")
+		expect.Same(w.T, "revision and warnings", []int{1, 1}, []int{moved.Revision, len(moved.Warnings)})
+
+		expect.Same(w.T, "warnings", []string{`the output "image" may change, which would make a revision of "shop/web.yaml"`},
+			w.draftAnswer(renamed, publishing("image: ami-2")).Warnings)
+		w.DropAndSettle(renamed, publishing("image: ami-2"))
+		expect.Same(w.T, "images", []string{"ami-2"}, images(w.group()))
+		w.DropAndSettle(renamed, publishing("image: ami-2", referenceTo(imagesSpec)))
+		w.Expect(renamed, status.Invalid, "cycle")
+
+		w.DropAndSettle(imagesSpec, publishing("image: ami-3"))
+		expect.Same(w.T, "images", []string{"ami-3"}, images(w.group()))
+		expect.Same(w.T, "warnings", 0, len(w.Status(web).Warnings))
+	})
+}
+
+func TestPlannedOutputsStayInTheirScopeAndShowNoSecret(t *testing.T) {
+	inScopes(t, func(w *world) {
+		planned := w.draftAnswer(imagesSpec, publishing("image: ami-1, key: {fn::secret: hunter22}, id: '${app.id}'", app("app"))).Outputs
+		expect.Same(w.T, "planned outputs", &status.PlannedOutputs{Values: map[string]any{"image": "ami-1"}, Unknown: []string{"id", "key"}}, planned)
+
+		draft := engine.Draft{layout.SpecKey(web): []byte(publishing("o: '${ref.outputs.image}'", referenceTo(bank)))}
+		expect.NoError(w.T, draft.Foresee(map[string]status.PlannedOutputs{bank: *planned}))
+		expect.Same(w.T, "phase", status.Invalid, w.Engine.Answer(w.T.Context(), web, draft).Phase)
+	})
+}

@@ -17,6 +17,8 @@ type Spec struct {
 	SHA256 string
 	// Objects are those that it has or declares. They are nil if that is not known.
 	Objects []Object
+	// HasSetValues says that its objects may have been named by values that no file has.
+	HasSetValues bool
 }
 
 // Object has no Name if that is derived, or not known.
@@ -108,7 +110,7 @@ func compare(from, to described) (l likeness, alike bool) {
 		return l, true
 	}
 	l.sharedLines = 2 * float64(shared(from.lines, to.lines)) / float64(max(len(from.lines)+len(to.lines), 1))
-	kept := keptOf(from.Objects, to.Objects)
+	kept := keptOf(from, to.Objects)
 	switch {
 	case len(from.Objects) == 0:
 		return l, false
@@ -118,16 +120,19 @@ func compare(from, to described) (l likeness, alike bool) {
 	return l, (to.Objects == nil || 2*kept >= len(from.Objects)) && (l.sameFileName || l.sharedLines >= 0.5)
 }
 
-// keptOf counts the old objects that a declared one can be: by its name, or by its key if it has none.
-func keptOf(old, declared []Object) (kept int) {
+// keptOf counts the old objects that a declared one can be: by its name, or by its key if that name is not known.
+func keptOf(old described, declared []Object) (kept int) {
 	has := map[Object]bool{}
 	for _, o := range declared {
+		if old.HasSetValues {
+			has[Object{Key: o.Key, Type: o.Type}] = true
+		}
 		if o.Name != "" {
 			o.Key = ""
 		}
 		has[o] = true
 	}
-	for _, o := range old {
+	for _, o := range old.Objects {
 		if has[Object{Type: o.Type, Name: o.Name}] || has[Object{Key: o.Key, Type: o.Type}] {
 			kept++
 		}

@@ -31,15 +31,16 @@ func (l Links) Note(upload source.Upload) {
 	links := &head.Links
 	switch {
 	case upload.Linked == nil && upload.Unusable == nil: // The file is gone.
-		links.Watched, links.Needs, links.Uses = nil, nil, nil
+		links.Watched, links.Needs, links.Uses, links.Renamed, links.Read = nil, nil, nil, nil, status.Read{}
 		return
 	case upload.Linked == nil:
 		return
 	case upload.Spec != nil:
-		links.Needs, links.Uses = upload.Linked.Needs(), upload.Spec.References
+		links.Needs, links.Uses = upload.Linked.Needs(), upload.Linked.Uses(upload.Spec)
 	case upload.Unusable.Reason == status.ForReference:
 		links.Needs = upload.Linked.Needs()
 	}
+	links.Renamed, links.Read = upload.Linked.Renamed, status.Read{Push: upload.Push, References: upload.Linked.Found}
 	watched := upload.Linked.Watched()
 	for name := range links.Uses { // The revision goes on using them, whatever an upload with faults has asked for.
 		watched = append(watched, state.OutputsSubject(name))

@@ -27,6 +27,10 @@ type Plan struct {
 	// that lose their protection with their key, and Offered those that another spec may take.
 	Obsolete, Unprotected, Offered []*state.Record
 
+	// Outputs is set if any of the spec's outputs may change. changedOutputs names those.
+	Outputs        *status.PlannedOutputs
+	changedOutputs []string
+
 	// BringsBack are the numbers of the rolled-back revisions whose images or releases it would roll out again.
 	BringsBack []int
 
@@ -79,6 +83,7 @@ func (p *Planner) Plan(ctx context.Context, s *spec.Spec, deletesSpec bool) (*Pl
 		}
 	}
 	plan.addObsolete(inv, expected)
+	plan.addOutputs(s, p.stored.Head.Outputs, expected)
 	if closed := p.scope.own.CheckOpen(); closed != nil && !deletesSpec {
 		plan.Refusals = []error{closed}
 	}

@@ -4,23 +4,53 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/specdrop/specdrop/shared/engine/internal/list"
+	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
+	"github.com/specdrop/specdrop/shared/status"
 )
 
 // mostUsersNamed keeps a warning short enough to be shown whole.
 const mostUsersNamed = 10
 
-// WarnOfUsers names the specs whose stack references the plan would leave waiting, by deleting the spec or an output.
+// addOutputs compares the outputs that the plan leads to with the present ones. A new value is given
+// only if it comes from no resource, so nothing that a cloud holds shows here before a status has it.
+func (p *Plan) addOutputs(s *spec.Spec, present resource.Values, expected expectations) {
+	// An output that cannot be worked out is not known. Applying the revision reports why.
+	foreseen, _ := s.ResolveOutputs(expected.lookup)
+	written, _ := s.ResolveOutputs(expectations{}.lookup)
+	planned := &status.PlannedOutputs{Values: resource.Values{}}
+	for _, name := range s.OutputNames() {
+		was, had := present[name]
+		is, isKnown := foreseen[name]
+		if had && (isKnown && reflect.DeepEqual(was, is) || !isKnown && was == spec.Mask) {
+			planned.Values[name] = was
+			continue
+		}
+		p.changedOutputs = append(p.changedOutputs, name)
+		if value, isWritten := written[name]; isWritten {
+			planned.Values[name] = value
+		} else {
+			planned.Unknown = append(planned.Unknown, name)
+		}
+	}
+	if len(p.changedOutputs) > 0 || len(planned.Values) < len(present) {
+		p.Outputs = planned
+	}
+}
+
+// WarnOfUsers names the specs whose stack references the plan would leave waiting, by deleting the spec or an output,
+// and those that it would give a revision, by changing one.
 func (p *Planner) WarnOfUsers(ctx context.Context, plan *Plan, s *spec.Spec, deletesSpec bool) error {
 	kept := s.OutputNames()
 	removed := list.Filter(slices.Sorted(maps.Keys(p.stored.Head.Outputs)), func(name string) bool { return !slices.Contains(kept, name) })
-	if !deletesSpec && len(removed) == 0 {
+	if !deletesSpec && len(removed)+len(plan.changedOutputs) == 0 {
 		return nil
 	}
 	listeners, err := p.owners.store.Listeners(ctx, state.OutputsSubject(p.stored.Name))
@@ -53,6 +83,11 @@ func (p *Planner) WarnOfUsers(ctx context.Context, plan *Plan, s *spec.Spec, del
 	}
 	for _, output := range removed {
 		warn(fmt.Sprintf("the output %.100q is removed, but", output), byOutput[output])
+	}
+	for _, output := range plan.changedOutputs {
+		if users := byOutput[output]; len(users) > 0 {
+			plan.Warnings = append(plan.Warnings, fmt.Sprintf("the output %.100q may change, which would make a revision of %s", output, quoteSome(users)))
+		}
 	}
 	return nil
 }

@@ -38,6 +38,7 @@ func Status(stored *state.Spec, inForce *spec.Spec, catalog cloud.Catalog) statu
 		addSchedules(&s, stored, inForce, catalog)
 	}
 	addRunning(&s, stored, catalog)
+	s.Read, s.Warnings = head.Links.Read, append(s.Warnings, head.Links.Renamed.Warnings()...)
 	addPipeline(&s, head)
 	return s
 }

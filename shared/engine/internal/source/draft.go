@@ -9,12 +9,15 @@ import (
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/spec"
+	"github.com/specdrop/specdrop/shared/status"
 )
 
 const (
 	// MaxDraftBytes bounds an encoded draft.
 	MaxDraftBytes = 16 << 20
 	draftFormat   = 1
+	// plannedKey is no key of the bucket's.
+	plannedKey = "planned outputs"
 )
 
 // Draft holds, by key, a spec and the values and files that stand in for the bucket's.
@@ -25,6 +28,22 @@ type Draft map[string][]byte
 func (d Draft) Removes(key string) bool {
 	content, listed := d[key]
 	return listed && content == nil
+}
+
+// Foresee has the draft's stack references read these in place of the named specs' present outputs.
+func (d Draft) Foresee(outputs map[string]status.PlannedOutputs) (err error) {
+	if len(outputs) > 0 {
+		d[plannedKey], err = json.Marshal(outputs)
+	}
+	return err
+}
+
+// Foreseen gives what Foresee was given.
+func (d Draft) Foreseen() (outputs map[string]status.PlannedOutputs, err error) {
+	if d[plannedKey] != nil && json.Unmarshal(d[plannedKey], &outputs) != nil {
+		return nil, errors.New("the draft's planned outputs cannot be read")
+	}
+	return outputs, nil
 }
 
 // Over gives the bucket as it would read, had the draft been uploaded.

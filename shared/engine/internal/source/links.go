@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,9 +9,11 @@ import (
 
 	"github.com/specdrop/specdrop/shared/engine/internal/list"
 	"github.com/specdrop/specdrop/shared/layout"
+	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/scope"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
+	"github.com/specdrop/specdrop/shared/status"
 )
 
 // Linker gives a spec the libraries and the other specs' outputs that its scope allows.
@@ -20,12 +23,27 @@ type Linker struct {
 	// Scope is the spec's, and Scopes are all that there are.
 	Scope  scope.Scope
 	Scopes scope.Set
+	// Planned stand in for other specs' outputs in a preview.
+	Planned map[string]status.PlannedOutputs
 }
 
 // Linked is what one reading of a spec has asked for, whether or not it got it.
 type Linked struct {
 	watched []state.Subject
 	needs   []string
+	// Found is as status.Read.References.
+	Found   map[string]string
+	Renamed state.Renamed
+}
+
+// Uses gives the outputs that the spec takes from each other one, by the name which that has now.
+func (l *Linked) Uses(s *spec.Spec) map[string][]string {
+	uses := map[string][]string{}
+	for written, outputs := range s.References {
+		name := cmp.Or(l.Renamed[written], written)
+		uses[name] = list.Distinct(uses[name], outputs)
+	}
+	return uses
 }
 
 // Watched are the subjects whose change may change the result of the reading, sorted.
@@ -36,7 +54,7 @@ func (l *Linked) Needs() []string { return list.Distinct(l.needs) }
 
 // Connect gives the input its ReadOutputs, and holds its ReadLibrary to the scope. The result is filled in as the input is read.
 func (l Linker) Connect(ctx context.Context, in *spec.Input) *Linked {
-	linked, readLibrary := &Linked{}, in.ReadLibrary
+	linked, readLibrary := &Linked{Found: map[string]string{}, Renamed: state.Renamed{}}, in.ReadLibrary
 	if readLibrary != nil {
 		in.ReadLibrary = func(name string) ([]byte, error) {
 			// A file outside every scope is the operator's. One inside a scope must never run with other rights than that scope's.
@@ -49,7 +67,7 @@ func (l Linker) Connect(ctx context.Context, in *spec.Input) *Linked {
 			return readLibrary(name)
 		}
 	}
-	others := &referents{Linker: l, linked: linked, heads: map[string]state.Head{}, acyclic: map[string]bool{}}
+	others := &referents{Linker: l, linked: linked, heads: map[string]published{}, acyclic: map[string]bool{}}
 	in.ReadOutputs = func(name string) (spec.Referred, error) { return others.outputs(ctx, name) }
 	return linked
 }
@@ -58,12 +76,36 @@ func (l Linker) Connect(ctx context.Context, in *spec.Input) *Linked {
 type referents struct {
 	Linker
 	linked *Linked
-	heads  map[string]state.Head
+	heads  map[string]published
 	// acyclic has the specs from which no way leads back, or that are being searched for one.
 	acyclic map[string]bool
 }
 
-func (r *referents) outputs(ctx context.Context, name string) (spec.Referred, error) {
+// published is what a stack reference reads in another spec's head.
+type published struct {
+	// outputs is nil until a revision has been ready.
+	outputs resource.Values
+	movedTo string
+}
+
+// outputs follows a spec through its moves.
+func (r *referents) outputs(ctx context.Context, written string) (spec.Referred, error) {
+	for way := []string{written}; ; {
+		name := way[len(way)-1]
+		found, err := r.outputsAt(ctx, name)
+		next := r.heads[name].movedTo
+		if err != nil || found.Pending == "" || next == "" || slices.Contains(way, next) { // It may be moving back just now.
+			return found, err
+		}
+		delete(r.linked.Found, name)
+		way, r.linked.Renamed[written] = append(way, next), next
+	}
+}
+
+func (r *referents) outputsAt(ctx context.Context, name string) (spec.Referred, error) {
+	if name == r.Name {
+		return spec.Referred{Refusal: "that is this spec's own former name, and references cannot form a cycle"}, nil
+	}
 	if r.Scopes.Of(name).Prefix != r.Scope.Prefix { // Whether it exists is for that scope alone to know.
 		return spec.Referred{Refusal: "it is not in this spec's scope"}, nil
 	}
@@ -76,11 +118,16 @@ func (r *referents) outputs(ctx context.Context, name string) (spec.Referred, er
 	for _, other := range ring { // Any of them may end the cycle.
 		r.linked.watched = append(r.linked.watched, state.OutputsSubject(other))
 	}
+	planned, foreseen := r.Planned[name]
+	r.linked.Found[name] = ""
 	switch head := r.heads[name]; {
 	case ring != nil:
 		return spec.Referred{Refusal: "these specs would refer to each other in a cycle: " + describeRing(r.Name, ring)}, nil
-	case head.HasOutputs():
-		return spec.Referred{Outputs: head.Outputs.With(nil)}, nil
+	case foreseen:
+		return spec.Referred{Outputs: planned.Values.With(nil), Unknown: planned.Unknown}, nil
+	case head.outputs != nil:
+		r.linked.Found[name] = status.OutputsDigest(head.outputs)
+		return spec.Referred{Outputs: head.outputs}, nil
 	}
 	return spec.Referred{Pending: "does not exist, or has not been ready yet"}, nil
 }
@@ -94,7 +141,11 @@ func (r *referents) wayBack(ctx context.Context, name string) ([]string, error) 
 	if err != nil {
 		return nil, unreadableError{fmt.Errorf("cannot read the outputs of %q: %w", name, err)}
 	}
-	r.heads[name], r.acyclic[name] = state.Head{Ready: head.Ready, Outputs: head.Outputs}, true
+	found := published{movedTo: head.MovedTo()}
+	if head.HasOutputs() {
+		found.outputs = head.Outputs.With(nil)
+	}
+	r.heads[name], r.acyclic[name] = found, true
 	if slices.Contains(head.Links.Needs, r.Name) {
 		r.acyclic[name] = false
 		return []string{name}, nil
