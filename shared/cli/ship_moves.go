@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -79,6 +80,9 @@ func (f *moveFinder) find(ctx context.Context) ([]move, error) {
 	var arrivals []string
 	if len(f.absent)+len(f.moveFlags) > 0 {
 		statuses, err := f.statusesOf(ctx, f.local)
+		if err == nil && !f.noMoves && len(f.moveFlags) == 0 {
+			err = f.refuseOverwrites(statuses)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -98,6 +102,32 @@ func (f *moveFinder) find(ctx context.Context) ([]move, error) {
 	}
 	slices.SortFunc(moves, func(a, b move) int { return strings.Compare(a.To, b.To) })
 	return moves, err
+}
+
+// refuseOverwrites stops a spec that was renamed to a name which is in use. As an edit, that would
+// turn one service's fleet into the other's. statuses are those of the local specs.
+func (f *moveFinder) refuseOverwrites(statuses map[string]status.Status) error {
+	gone, edited := map[string]string{}, map[string]string{} // by the digest of their text
+	for _, name := range f.absent {
+		if current := f.statuses[name]; f.held[layout.SpecKey(name)] && len(current.Resources) > 0 {
+			gone[current.Source.SHA256] = name
+		}
+	}
+	for _, name := range f.local {
+		digest := platform.Address(f.files[layout.SpecKey(name)])
+		if current := statuses[name]; vacant(current) {
+			delete(gone, digest) // That one has moved here.
+		} else if current.Source.SHA256 != digest {
+			edited[digest] = name
+		}
+	}
+	for _, digest := range slices.Sorted(maps.Keys(edited)) {
+		if from, to := gone[digest], edited[digest]; from != "" {
+			return fmt.Errorf("%s now has the text of %s, but is another spec, so nothing can move there: "+
+				"move or delete %[1]s in a push of its own first. If it is an edit, give --no-moves", to, from)
+		}
+	}
+	return nil
 }
 
 // stated gives the moves that --move names, and those that an earlier push began.

@@ -173,3 +173,17 @@ resources:
 		})
 	}
 }
+
+func TestASpecIsNotRenamedOverAnother(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		const blue = "resources: {app: {type: 'aws:codedeploy:Application', properties: {tags: {colour: blue}}}}\n"
+		repo := f.pushedRepo("live.yaml", blue, "next.yaml", strings.Replace(blue, "blue", "green", 1))
+		repo.mv("live.yaml", "old.yaml")
+		repo.mv("next.yaml", "live.yaml")
+		for _, verb := range []string{"plan", "push"} {
+			f.run(verb, repo.dir, "--prune").exits(1).complains("live.yaml now has the text of next.yaml")
+		}
+		f.wantDropped("live.yaml", "next.yaml")
+		f.run("plan", repo.dir, "--no-moves").exits(0).prints("live.yaml: 1 to update", "old.yaml: 1 to create")
+	})
+}
