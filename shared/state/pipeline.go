@@ -41,8 +41,9 @@ type Release struct {
 	Cause   string `json:"cause"`
 	Retries int    `json:"retries,omitempty"`
 
-	// Passed names the stages that have proved it, and those that `promote` took it past.
+	// Passed names the stages that have proved it, and those that `promote` took it past, which Skipped names too.
 	Passed     []string `json:"passed,omitempty"`
+	Skipped    []string `json:"skipped,omitempty"`
 	PromotedTo string   `json:"promotedTo,omitempty"`
 	// Granted are the waits that approvers have ended, and Asked the one that approving the plan in Progress would end.
 	Granted []Gate `json:"granted,omitempty"`
@@ -94,6 +95,8 @@ type Stage struct {
 	// SoakFrom is when the soak began, or began again: nothing earlier counts. LookedAt is when the members were last judged.
 	SoakFrom time.Time `json:"soakFrom,omitzero"`
 	LookedAt time.Time `json:"lookedAt,omitzero"`
+	// Suspended is for how much of the soak the stage has had no instances. It lasts that much longer.
+	Suspended time.Duration `json:"suspended,omitempty"`
 
 	// Shown is the stage in the status, without its members.
 	Shown status.Stage `json:"shown,omitzero"`
@@ -121,13 +124,15 @@ type Member struct {
 	Ordered []command.Action `json:"ordered,omitempty"`
 	// Refusal is why it refused the last one.
 	Refusal string `json:"refusal,omitempty"`
-	// Begun is set once a revision with the release has passed its gate, and Revision is the newest that it had when last seen ready.
+	// Begun is set once a revision with the release has passed its gate, and Revision is the newest that it had when it was sent the release, or last seen ready.
 	Begun    bool `json:"begun,omitempty"`
 	Revision int  `json:"revision,omitempty"`
 	// Findings are what its alarms and checks have shown since the soak began.
 	Findings Findings `json:"findings,omitzero"`
 	// CountedAt is when its fleets were last seen with all their instances, at the end of a soak.
 	CountedAt time.Time `json:"countedAt,omitzero"`
+	// Empty is set while it has fleets, and all have a desired size of 0.
+	Empty bool `json:"empty,omitempty"`
 
 	status.Condition
 	Next *status.Step `json:"next,omitempty"`

@@ -37,14 +37,20 @@ func LoweredStages(before, after *spec.Pipeline, members []string) (ways []strin
 	return append(ways, movedMembers(before, after, members)...)
 }
 
-// movedMembers tells of specs that would get a release sooner.
+// movedMembers tells of specs that would get a release sooner, and of those that leave: a second edit could bring them back at any stage.
 func movedMembers(before, after *spec.Pipeline, members []string) (ways []string) {
 	for _, name := range members {
 		was, is := before.StageOf(name), after.StageOf(name)
-		if was < 0 || is < 0 || is >= after.Index(before.Stages[was].Name) {
+		if was < 0 {
 			continue
 		}
-		ways = append(ways, fmt.Sprintf("members move from the stage %s to %s, which comes before it", before.Stages[was].Name, after.Stages[is].Name))
+		switch stage := before.Stages[was].Name; {
+		case after.Index(stage) < 0: // That is told of already.
+		case is < 0:
+			ways = append(ways, fmt.Sprintf("members leave the stage %s, and the pipeline", stage))
+		case is < after.Index(stage):
+			ways = append(ways, fmt.Sprintf("members move from the stage %s to %s, which comes before it", stage, after.Stages[is].Name))
+		}
 	}
 	slices.Sort(ways)
 	return slices.Compact(ways)

@@ -34,11 +34,20 @@ func (p promoted) set(ctx context.Context, c state.PendingCommand) (*state.Revis
 		}
 		c.Values = p.applyDirect(holds, c.Values)
 	}
+	editWaits := head.Next.Open()
 	revision, err := p.uploads.Set(ctx, c)
-	if err == nil {
-		head.DirectSets = holds
+	if err != nil {
+		return revision, err
 	}
-	return revision, err
+	head.DirectSets = holds
+	// Only a pipeline that takes a release back overrides guards with `set`. It takes no one's edit past them.
+	if sent && len(c.Override) > 0 {
+		p.uploads.Revisions.DropPointsAfter(c.Values)
+		if !editWaits && head.Next.Open() && head.Next.Cause == c.ID {
+			p.uploads.Revisions.OverrideNext(c.Override)
+		}
+	}
+	return revision, nil
 }
 
 // holds copies those that still hold, so that a refused command changes none.

@@ -20,26 +20,6 @@ type board struct {
 	file *spec.Pipeline
 }
 
-// followFile gives the board the file's stages and keys. What a dropped stage was sent stays with its members.
-func (b board) followFile() {
-	stages := make([]*state.Stage, len(b.file.Stages))
-	for i, declared := range b.file.Stages {
-		stages[i] = &state.Stage{Name: declared.Name}
-		if at := slices.IndexFunc(b.Stages, func(s *state.Stage) bool { return s.Name == declared.Name }); at >= 0 {
-			stages[i] = b.Stages[at]
-		}
-		stages[i].Members = slices.DeleteFunc(stages[i].Members, func(m *state.Member) bool { return b.file.StageOf(m.Spec) != i })
-	}
-	b.Stages = stages
-	for _, release := range b.Releases {
-		for key := range release.Values {
-			if !slices.Contains(b.file.Values, key) {
-				delete(release.Values, key)
-			}
-		}
-	}
-}
-
 // release is nil if there is none with the number.
 func (b board) release(number int) *state.Release {
 	if i := slices.IndexFunc(b.Releases, func(r *state.Release) bool { return r.Number == number }); i >= 0 {
@@ -125,6 +105,10 @@ func (b board) armed(stage *state.Stage) bool {
 
 func granted(release *state.Release, stage *state.Stage, guard command.Guard) bool {
 	return slices.Contains(release.Granted, state.Gate{Stage: stage.Name, Guard: guard})
+}
+
+func unskip(release *state.Release, stage *state.Stage) {
+	release.Skipped = list.Filter(release.Skipped, func(name string) bool { return name != stage.Name })
 }
 
 func end(release *state.Release, how state.ReleaseEnd, why string) {

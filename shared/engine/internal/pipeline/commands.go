@@ -204,7 +204,9 @@ func (c commands) promote(cmd command.Command) (result, error) {
 		return refusal("release %d has come to the stage %s already", release.Number, cmd.Stage)
 	}
 	for _, stage := range c.Stages[:to] {
-		release.Passed = list.Distinct(release.Passed, []string{stage.Name})
+		if !slices.Contains(release.Passed, stage.Name) {
+			release.Passed, release.Skipped = append(release.Passed, stage.Name), list.Distinct(release.Skipped, []string{stage.Name})
+		}
 		if stage.Release == release.Number {
 			stage.LookedAt = time.Time{} // Its soak ends now.
 		}
@@ -214,7 +216,7 @@ func (c commands) promote(cmd command.Command) (result, error) {
 	return result{release: release, message: "promoted to the stage " + cmd.Stage}, nil
 }
 
-// retry goes on from the first stage that does not have the release. No approval, override or promotion carries over.
+// retry goes on from the first stage that does not have the release, or has not proved it. No approval, override or promotion carries over.
 func (c commands) retry() (result, error) {
 	release := c.newest()
 	if !c.mayRetry() {
@@ -227,10 +229,10 @@ func (c commands) retry() (result, error) {
 	}
 	*release = state.Release{
 		Number: release.Number, Values: release.Values, Public: release.Public, Cause: release.Cause, Retries: release.Retries + 1,
-		Progress: starting,
+		Skipped: release.Skipped, Progress: starting,
 	}
 	for _, stage := range c.Stages {
-		if stage.Release != release.Number || !proved(stage) {
+		if stage.Release != release.Number || !proved(stage) || slices.Contains(release.Skipped, stage.Name) {
 			break
 		}
 		release.Passed = append(release.Passed, stage.Name)

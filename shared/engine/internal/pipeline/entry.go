@@ -108,14 +108,24 @@ func (e entry) enter(ctx context.Context, release *state.Release, stage *state.S
 }
 
 // free reports whether the stage can take a release now. It keeps the one that it has until its soak ends, unless
-// that one has nothing left to prove here, or the other was promoted to this very stage.
+// that one has nothing left to prove here or no data to prove it with, or the other was promoted to this very stage.
 func (e entry) free(stage *state.Stage, release *state.Release) bool {
 	if !advancing(stage) {
 		return stage.Step == state.Resting
 	}
 	ordered := slices.ContainsFunc(stage.Members, func(m *state.Member) bool { return m.Order != nil })
 	leftBehind := slices.Contains(e.release(stage.Release).Passed, stage.Name)
-	return !ordered && (release.PromotedTo == stage.Name || leftBehind && !slices.ContainsFunc(stage.Members, working) || len(counted(stage)) == 0)
+	unprovable := len(counted(stage)) == 0 || e.waitsOnlyForData(stage)
+	return !ordered && (release.PromotedTo == stage.Name || leftBehind && !slices.ContainsFunc(stage.Members, working) || unprovable)
+}
+
+// waitsOnlyForData is true for good of a build that has died and sends no metrics. Its fix must not have to wait behind it.
+func (e entry) waitsOnlyForData(stage *state.Stage) bool {
+	if stage.Step == state.Soaking && time.Now().Before(soak{board: e.board, stage: stage, release: e.release(stage.Release)}.end()) {
+		return false
+	}
+	late := list.Filter(counted(stage), func(m *state.Member) bool { return m.Step != state.MemberPending && m.Phase != status.Ready })
+	return len(late) > 0 && list.All(late, func(m *state.Member) bool { return m.Reason == status.ForData })
 }
 
 func (e entry) give(stage *state.Stage, release *state.Release, members []string) {
@@ -124,9 +134,8 @@ func (e entry) give(stage *state.Stage, release *state.Release, members []string
 	}
 	*stage = state.Stage{Name: stage.Name, Release: release.Number, Step: state.Rolling, OrderedAt: time.Now(), LookedAt: time.Now(), Proved: stage.Proved}
 	stage.Proved = list.Filter(stage.Proved, func(number int) bool { return number != release.Number }) // A retry proves it afresh.
-	for _, name := range members {
-		stage.Members = append(stage.Members, &state.Member{Spec: name})
-	}
+	unskip(release, stage)
+	e.takeMembers(stage, members)
 	delete(e.stages.seen, stage)
 	delete(e.stages.looked, stage)
 }

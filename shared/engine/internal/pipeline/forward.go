@@ -51,6 +51,7 @@ func (f forward) start(ctx context.Context, m *state.Member, s sight) (move, err
 			enrolment.Original[key], _ = json.Marshal(given[key]) // No value comes out as null.
 		}
 	}
+	m.Revision = s.Head.Revisions
 	return setTo(f.release.Values), nil
 }
 
@@ -73,8 +74,8 @@ func (f forward) follow(ctx context.Context, m *state.Member, s sight) (move, er
 		show(m, status.Ready, "", "", nil)
 	case !carries(s.Head.Values, values):
 		return move{failure: s.whyLost()}, nil
-	case f.release.Retries > 0 && !slices.Contains(m.Ordered, command.Retry) && (endedBadly(newest) || newest.Reason == status.Rejected):
-		// The member remembers the earlier try, and a person has asked for another.
+	case f.release.Retries > 0 && !slices.Contains(m.Ordered, command.Retry) && remembersFailure(&s.Head, m):
+		// A person has asked for another try.
 		return move{send: &command.Command{Action: command.Retry}}, nil
 	case endedBadly(newest) && (!inForce.Open() || !carries(inForce.Values, values)):
 		return move{failure: s.trouble()}, nil
@@ -82,6 +83,12 @@ func (f forward) follow(ctx context.Context, m *state.Member, s sight) (move, er
 		s.mirror(m)
 	}
 	return move{}, nil
+}
+
+// remembersFailure reports whether what stops a member is an earlier try of the release, and not something that has happened in this one.
+func remembersFailure(head *state.Head, m *state.Member) bool {
+	newest := head.Newest()
+	return newest.Reason == status.Rejected || endedBadly(newest) && (newest.Number <= m.Revision || newest == head.Next && newest.Phase == status.Failed)
 }
 
 // uploadedAgain reports whether a spec that was last seen deleted has a file again, which the worker has yet to read.
@@ -140,6 +147,9 @@ func (f forward) stop(m *state.Member, s sight) move {
 		if show(m, status.Cancelled, "", "", nil); s.runs(values) {
 			m.Phase = status.Ready
 		}
+	case len(m.Ordered) == 0 && !taking(head.InForce) && head.InForce != nil && state.IsOrderOf(f.name, head.Next.Cause):
+		// `cancel` would leave it the values, and its next edit would roll them out.
+		return move{send: &command.Command{Action: command.Rollback, Of: head.Next.Cause}}
 	case len(m.Ordered) == 0 && head.Job == nil && (taking(head.InForce) || !head.InForce.Open()): // `cancel` would end other work first.
 		return move{send: &command.Command{Action: command.Cancel}}
 	default:

@@ -50,7 +50,7 @@ func TestAMemberIsDoneOnlyWhenAReadyRevisionCarriesTheRelease(t *testing.T) {
 }
 
 func TestAMemberReturnsByRollbackUnlessThatWouldUndoAnEdit(t *testing.T) {
-	b := newBoard(3, 3, 3)
+	b, overrides := newBoard(3, 3, 3), []command.Guard{command.Alarms, command.Checks}
 	b.enrolment("dev/api.yaml").First = 1
 	for name, c := range map[string]struct {
 		member sight
@@ -58,7 +58,8 @@ func TestAMemberReturnsByRollbackUnlessThatWouldUndoAnEdit(t *testing.T) {
 	}{
 		"one release":       {memberAfter(released(1), released(2)), &command.Command{Action: command.Rollback, Of: released(2).Cause}},
 		"two releases":      {memberAfter(released(1), edited(1), released(2), released(3)), &command.Command{Action: command.Rollback, To: 2}},
-		"an edit since":     {memberAfter(released(1), released(2), edited(2)), &command.Command{Action: command.Set, Values: build(1)}},
+		"an edit since":     {memberAfter(released(1), released(2), edited(2)), &command.Command{Action: command.Set, Values: build(1), Override: overrides}},
+		"an edit between":   {memberAfter(released(1), released(2), edited(2), released(3)), &command.Command{Action: command.Set, Values: build(1), Override: overrides}},
 		"it never had them": {memberAfter(released(1)), nil},
 	} {
 		next := expect.Must(restore{board: b, good: b.release(1)}.follow(t.Context(), &state.Member{Spec: "dev/api.yaml"}, c.member))

@@ -5,6 +5,7 @@
 // `cancel`, and reads their stored state to see how they fare. docs/pipelines.md has the rules.
 //
 //   - commands.go and rollback.go carry out what people ask for,
+//   - edits.go follows a change of the file,
 //   - entry.go decides which release a stage takes next,
 //   - stage.go moves a stage, by what forward.go, soak.go and restore.go make of each member,
 //   - roster.go finds the members, and orders.go sends them commands,

@@ -93,6 +93,10 @@ func soakProgress(s soak) status.Progress {
 		progress := progressOf(stage, status.Waiting, "the stage %s has no member left to prove the release", stage.Name)
 		progress.Reason, progress.Next = status.ForMember, step(command.Cancel, s.name)
 		return progress
+	case s.suspended():
+		progress := progressOf(stage, status.Waiting, "the stage %s has no instances, and soaks on when it has some", stage.Name)
+		progress.Reason = status.ForCapacity
+		return progress
 	case time.Now().Before(s.end()):
 		return progressOf(stage, status.Applying, "the stage %s soaks until %s", stage.Name, wording.Time(s.end()))
 	case moving >= 0:

@@ -45,7 +45,7 @@ func (r restore) unwanted(values, target state.SetValues) bool {
 }
 
 // follow prefers `rollback`, which stops a roll and is held up by no freeze or alarm. Where that would undo
-// someone's edit too, it sets the earlier values instead, and the member's own guards hold.
+// someone's edit too, it sets the earlier values instead, and the member's own approval, pause and freeze hold.
 func (r restore) follow(ctx context.Context, m *state.Member, s sight) (move, error) {
 	enrolment, head := r.Enrolled[m.Spec], &s.Head
 	target, inForce := r.target(enrolment), head.InForce
@@ -66,7 +66,7 @@ func (r restore) follow(ctx context.Context, m *state.Member, s sight) (move, er
 	case given && !s.held() && r.hasNothingEarlier(s, enrolment, target):
 		showDone(m, "has no earlier revision to return to")
 	case given && head.Halt == nil && !slices.Contains(m.Ordered, command.Set):
-		return setTo(target), nil
+		return asRollback(setTo(target)), nil
 	case head.Next.Open() && running, inForce.Open() && (given || running || inForce.Mode() == state.Rollback || len(m.Ordered) > 0):
 		s.mirror(m)
 	case given || running || endedBadly(inForce) && (inForce.Restored || len(m.Ordered) > 0):
@@ -82,7 +82,15 @@ func (r restore) afterRefusal(ctx context.Context, m *state.Member, s sight, tar
 	if next.failure != "" {
 		show(m, status.Failed, "", "could not be restored: "+next.failure, look(m.Spec))
 	}
-	return move{send: next.send}, err
+	return asRollback(move{send: next.send}), err
+}
+
+// asRollback lets a `set` past the member's alarms and checks. The rejected release may be what keeps them from passing.
+func asRollback(set move) move {
+	if set.send != nil {
+		set.send.Override = []command.Guard{command.Alarms, command.Checks}
+	}
+	return set
 }
 
 // hasNothingEarlier is true of a spec that has only ever run unwanted releases, as when it needed the first to be valid at all.
@@ -101,6 +109,9 @@ func (r restore) undo(s sight, target state.SetValues) *command.Command {
 		for i, point := range slices.Backward(points) {
 			if ours(point.Origin) {
 				continue
+			}
+			if r.unwanted(point.Values, target) && !inForce.Open() { // It is an edit made under another unwanted release, and there is no roll to stop.
+				return nil
 			}
 			if i < len(points)-1 { // Several releases go at once, and the member rolls once.
 				return &command.Command{Action: command.Rollback, To: point.Number}

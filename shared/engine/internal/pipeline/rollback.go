@@ -59,9 +59,13 @@ func (r rollback) run(cmd command.Command) (result, error) {
 func (r rollback) choose(cmd command.Command) ([]*state.Release, error) {
 	switch {
 	case cmd.Of != "":
-		return list.Filter(r.Releases, func(release *state.Release) bool {
+		made := list.Filter(r.Releases, func(release *state.Release) bool {
 			return release.Cause == cmd.Of && (release.End != state.Rejected || len(r.having(release)) > 0)
-		}), nil
+		})
+		if len(made) > 0 && made[0].End != state.Rejected {
+			return made, r.checkNotKept(made[0])
+		}
+		return made, nil
 	case cmd.To != 0:
 		if to := r.release(cmd.To); to == nil || to.End == state.Rejected {
 			return nil, fmt.Errorf("release %d is not among those that the pipeline remembers and has not rejected", cmd.To)
@@ -80,6 +84,26 @@ func (r rollback) choose(cmd command.Command) ([]*state.Release, error) {
 		}
 	}
 	return nil, errors.New("no stage has a release")
+}
+
+// checkNotKept refuses to reject a release by itself if a later one would go on with a value that it brought.
+func (r rollback) checkNotKept(release *state.Release) error {
+	var before state.SetValues
+	for _, other := range r.Releases {
+		switch {
+		case other.End == state.Rejected || other == release:
+		case other.Number < release.Number:
+			before = other.Values
+		case other.End == "" || len(r.having(other)) > 0:
+			for _, key := range keysOf(release.Values) {
+				brought := state.SetValues{key: release.Values[key]}
+				if carries(other.Values, brought) && !carries(before, brought) {
+					return fmt.Errorf(`release %d has come since, with the same %.100q: roll that one back first, or roll back with "to" to undo both`, other.Number, key)
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // describe says what each stage returns to, before anything has changed.

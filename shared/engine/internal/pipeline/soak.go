@@ -11,6 +11,7 @@ import (
 	"github.com/specdrop/specdrop/shared/engine/internal/cloud"
 	"github.com/specdrop/specdrop/shared/engine/internal/executor"
 	"github.com/specdrop/specdrop/shared/engine/internal/judge"
+	"github.com/specdrop/specdrop/shared/engine/internal/list"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
@@ -32,12 +33,24 @@ func (s soak) length() time.Duration {
 	return s.declared(s.stage).Soak
 }
 
-func (s soak) end() time.Time { return s.stage.SoakFrom.Add(s.length()) }
+func (s soak) end() time.Time {
+	if s.length() == 0 {
+		return s.stage.SoakFrom
+	}
+	return s.stage.SoakFrom.Add(s.length() + s.stage.Suspended)
+}
+
+// suspended reports whether the soak's clock stands still, as no instance runs the release: office hours may have emptied the stage.
+func (s soak) suspended() bool {
+	members := counted(s.stage)
+	return s.stage.Step == state.Soaking && s.length() > 0 && !granted(s.release, s.stage, command.Checks) &&
+		len(members) > 0 && list.All(members, func(m *state.Member) bool { return m.Empty })
+}
 
 // nextLook is a minute after the last, or the end of the soak if that comes sooner.
 func (s soak) nextLook() time.Time {
 	next := s.stage.LookedAt.Add(timing.IdlePoll)
-	if s.stage.Step == state.Soaking && s.stage.LookedAt.Before(s.end()) {
+	if s.stage.Step == state.Soaking && s.stage.LookedAt.Before(s.end()) && !s.suspended() {
 		return timing.Earlier(next, s.end())
 	}
 	return next
@@ -45,6 +58,9 @@ func (s soak) nextLook() time.Time {
 
 // look reads every member, and gives the reason why the release has failed, if it has.
 func (s soak) look(ctx context.Context) (failure string, err error) {
+	if s.suspended() && !s.stage.LookedAt.IsZero() {
+		s.stage.Suspended += time.Since(s.stage.LookedAt)
+	}
 	s.stage.LookedAt = time.Now()
 	failures, rolled := make([]string, len(s.stage.Members)), make([]bool, len(s.stage.Members))
 	movedTo := make([]string, len(s.stage.Members))
@@ -69,7 +85,7 @@ func (s soak) look(ctx context.Context) (failure string, err error) {
 		}
 	}
 	if s.stage.Step == state.Soaking && slices.Contains(rolled, true) {
-		s.stage.SoakFrom = s.stage.LookedAt
+		s.stage.SoakFrom, s.stage.Suspended = s.stage.LookedAt, 0
 		for _, m := range s.stage.Members {
 			m.Findings = state.Findings{}
 		}
@@ -140,7 +156,10 @@ func (s soak) judge(ctx context.Context, m *state.Member, member sight) (failure
 	if err != nil {
 		return "", err
 	}
-	if slices.Contains(member.Head.InForce.Overrides, command.Alarms) { // It is an urgent fix, let through while they fired.
+	m.Empty = isEmpty(ctx, client, member, m.Empty)
+	// Alarms say nothing of a release that no instance runs, or of an urgent fix that was let through while they fired.
+	// In a stage that has returned, that override is the pipeline's own.
+	if m.Empty || s.stage.ReturnsTo == 0 && slices.Contains(member.Head.InForce.Overrides, command.Alarms) {
 		for _, r := range member.Records() {
 			r.Alarms = nil
 		}
@@ -167,12 +186,10 @@ func (s soak) judge(ctx context.Context, m *state.Member, member sight) (failure
 // count makes sure that a member still serves at the end of the soak. The health in its own state may be an hour old.
 // It shows none of the service's words, as only the member's own worker knows which secrets to take out of them.
 func (s soak) count(ctx context.Context, client *cloud.Client, m *state.Member, member sight) {
-	for _, r := range member.Records() {
-		if r.ID == "" || member.Serving(r.Key) != r || !client.IsFleet(r) {
-			continue
-		}
+	fleets, desired := member.fleets(client), 0
+	for _, r := range fleets {
 		health, err := client.Health(ctx, r)
-		if err == nil && !health.Short() {
+		if desired += health.Desired; err == nil && !health.Short() {
 			continue
 		}
 		doubt := fmt.Sprintf("%s has %d of %d healthy instances", r.Key, health.Healthy, health.Desired)
@@ -184,12 +201,37 @@ func (s soak) count(ctx context.Context, client *cloud.Client, m *state.Member, 
 		}
 		return
 	}
-	m.CountedAt = time.Now()
+	if m.Empty = len(fleets) > 0 && desired == 0; !m.Empty {
+		m.CountedAt = time.Now()
+	}
+}
+
+// fleets are those that serve the member's keys.
+func (s sight) fleets(client *cloud.Client) []*state.Record {
+	return list.Filter(s.Records(), func(r *state.Record) bool { return r.ID != "" && s.Serving(r.Key) == r && client.IsFleet(r) })
+}
+
+// isEmpty asks the clouds only about a member that was empty at the last look, or whose own state says so. Without an answer, the last look stands.
+func isEmpty(ctx context.Context, client *cloud.Client, member sight, was bool) bool {
+	fleets := member.fleets(client)
+	if !was && slices.ContainsFunc(fleets, func(r *state.Record) bool { return r.Health.Desired > 0 && !r.Health.Stale }) {
+		return false
+	}
+	for _, r := range fleets {
+		health, err := client.Health(ctx, r)
+		if err != nil {
+			return was
+		}
+		if health.Desired > 0 {
+			return false
+		}
+	}
+	return len(fleets) > 0
 }
 
 // over reports whether the last look, at the end of the soak or after it, found nothing amiss in at least one member and doubt in none.
 func (s soak) over() bool {
-	if s.stage.LookedAt.Before(s.end()) {
+	if s.stage.LookedAt.Before(s.end()) || s.suspended() {
 		return false
 	}
 	counted := counted(s.stage)

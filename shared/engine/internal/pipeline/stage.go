@@ -190,6 +190,9 @@ func (s *stages) watch(ctx context.Context, stage *state.Stage, last bool) error
 	if stage.Step == state.Soaking && s.looked[stage] && soak.over() {
 		stage.Step, stage.Proved = state.Resting, list.Last(list.Distinct(stage.Proved, []int{stage.Release}), remembered)
 		soak.release.Passed = list.Distinct(soak.release.Passed, []string{stage.Name})
+		if s.declared(stage).Soak == 0 { // A promotion has had nothing to cut short.
+			unskip(soak.release, stage)
+		}
 	}
 	return nil
 }

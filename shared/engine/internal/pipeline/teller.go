@@ -26,7 +26,7 @@ func (t teller) announce() {
 		progress[stage] = t.ofStage(stage)
 		stage.Shown = asDeclared(t.declared(stage))
 		stage.Shown.Release, stage.Shown.Condition = stage.Release, progress[stage].Condition
-		if stage.Step == state.Soaking {
+		if stage.Step == state.Soaking && !t.soakOf(stage).suspended() {
 			stage.Shown.SoakUntil = t.soakOf(stage).end().UTC()
 		}
 	}
@@ -144,8 +144,8 @@ func (t teller) describeOpen(release *state.Release, stages map[*state.Stage]sta
 	switch progress := stages[stage]; {
 	case stage.Step == state.Rolling && t.heldInside(stage) != nil:
 		t.showHold(release, stage, progress.Condition)
-	case stage.Step == state.Soaking && progress.Reason == status.ForData && progress.Next == nil:
-		t.ask(release, stage, command.Checks, status.ForData, progress.Message)
+	case stage.Step == state.Soaking && (progress.Reason == status.ForData || progress.Reason == status.ForCapacity) && progress.Next == nil:
+		t.ask(release, stage, command.Checks, progress.Reason, progress.Message)
 	default:
 		setProgress(release, progress)
 	}
@@ -197,7 +197,7 @@ func stageNames(stages []*state.Stage) string {
 
 func (t teller) arrival(release *state.Release) string {
 	parts := []string{"every stage has proved it"}
-	if skipped := list.Filter(t.Stages, func(s *state.Stage) bool { return !slices.Contains(s.Proved, release.Number) }); release.PromotedTo != "" && len(skipped) > 0 {
+	if skipped := list.Filter(t.Stages, func(s *state.Stage) bool { return slices.Contains(release.Skipped, s.Name) }); len(skipped) > 0 {
 		parts = []string{"it has arrived, and was promoted past " + stageNames(skipped)}
 	}
 	for _, stage := range t.having(release) {
