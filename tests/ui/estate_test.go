@@ -82,7 +82,10 @@ func busyEstate(t *testing.T) (taken snapshot) {
 		at(55)
 		w.Set("pipelines/api.yaml", "build", "104")
 		at(25)
-		w.Set("prod/eu/mailer.yaml", "image", "ami-unhealthy")
+		w.Do(command.Command{
+			Action: command.Set, Spec: "prod/eu/mailer.yaml", Values: map[string]json.RawMessage{"image": []byte(`"ami-unhealthy"`)},
+			Attribution: command.Attribution{Actor: "dana", Annotations: map[string]string{"commit": "4f1c9e2"}},
+		})
 		at(10)
 		w.Drop("prod/eu/search.yaml", strings.Replace(fleet, "maxSize: 16", "maxSize: 20", 1))
 		w.Do(command.Command{Action: command.Pause, Spec: "prod/us/web.yaml"})

@@ -73,7 +73,10 @@ func hostileEstate() (s snapshot, spec, pipeline string) {
 			Releases: []status.PipelineRelease{{Number: 1, Values: map[string]string{text: quoted}, Progress: status.Progress{Stage: text, Condition: waits}}},
 		},
 	}}
-	s.events = []status.Event{{Spec: spec, Sequence: 1, Message: text, Changes: plan.Changes, Command: &status.Command{Action: text, Origin: text, Reason: text}}}
+	s.events = []status.Event{{
+		Spec: spec, Sequence: 1, Message: text, Changes: plan.Changes, Command: &status.Command{Action: text, Origin: text, Reason: text},
+		Attribution: command.Attribution{Actor: text, Annotations: map[string]string{text: text}},
+	}}
 	return s, spec, pipeline
 }
 

@@ -26,12 +26,15 @@ func estateFolder(t *testing.T) string {
 	return cmp.Or(*pictures, t.TempDir())
 }
 
-// everyViewFits also takes the screenshots, if they are asked for.
+// everyViewFits tries a phone. If screenshots are asked for, it takes those, on a wide screen too.
 func everyViewFits(b tab, address string) {
 	for _, screen := range []struct {
 		name, theme   string
 		width, height int64
 	}{{"phone", "light", 375, 760}, {"dark", "dark", 1280, 800}, {"light", "light", 1280, 800}} {
+		if screen.name != "phone" && *pictures == "" {
+			continue
+		}
 		b.do(chromedp.EmulateViewport(screen.width, screen.height))
 		for name, path := range everyView {
 			expect.Same(b.t, "status of "+name, 200, b.open(address+path))

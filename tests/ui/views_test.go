@@ -26,7 +26,8 @@ func TestEachViewShowsWhatTheEngineDid(t *testing.T) {
 		b.shows("#problems .name", `^prod/eu/mailer.yaml \| pipelines/web.yaml \| prod/eu/search.yaml \| prod/us/web.yaml$`)
 		b.shows(byID("spec:prod/eu/mailer.yaml"), `rolled back.*8/8 healthy.*ami-unhealthy.*specdrop\s+retry`)
 		b.shows(byID("spec:prod/us/web.yaml"), `paused.*specdrop\s+resume`)
-		b.shows(byID("spec:prod/eu/proxy.yaml"), `applying \d+%`)
+		b.shows(byID("spec:prod/eu/proxy.yaml"), `applying \d+% .*a001 → .*a002`)
+		b.shows(byID("spec:prod/eu/api.yaml")+" .runs", `102\.zip`)
 		b.shows("#age", `^Read \d+s ago$`)
 	})
 	b.step("a command is copied whole", func(b tab) {
@@ -68,7 +69,7 @@ func TestEachViewShowsWhatTheEngineDid(t *testing.T) {
 		b.shows(".stage", `^dev ready Release 3 build=104 .* \| staging applying Release 3 .*Soaking \d+m \d+s left.* \| prod ready Release 1 build=102 `)
 		b.shows(byID("release:3")+" td", `^ready \| soaking .* left \| $`)
 		b.shows(byID("release:2")+" > *", `rejected.*"errors".* \| rolled back \|  \| $`)
-		b.shows(byID("release:1")+" td", `gone on from here \| .*gone on from here \| ready$`)
+		b.shows(byID("release:1")+" td", `^Not here now \| Not here now \| ready$`)
 		b.shows(".check .badge", `^pass \| pass \| pass \| pass$`)
 		b.shows(".check text.limit", `^max 0.01 `)
 		left := b.texts(".soak time")[0]
@@ -86,6 +87,7 @@ func TestEachViewShowsWhatTheEngineDid(t *testing.T) {
 		expect.Same(b.t, "edges", 4, len(b.texts(".graph path")))
 		b.shows(byID("node:web-fleet")+" .node", `1/1 healthy`)
 		b.shows(byID("node:web-release")+" .node", `applying.*Baking, \d.* left`)
+		b.shows("#values", `build 59 from set`)
 		b.shows("#facts", `Stage dev of pipelines/web.yaml`)
 	})
 	b.step("a plan is a diff", func(b tab) {
@@ -97,6 +99,7 @@ func TestEachViewShowsWhatTheEngineDid(t *testing.T) {
 	b.step("the history is newest first", func(b tab) {
 		b.open(address + "specs/prod/eu/mailer.yaml?view=history")
 		b.shows("#events .badge", `^rolled back \|.* rolling back \|.* set done \| ready \| applying$`)
+		b.shows("#events > li > .line", `set done Revision 2 by dana commit=4f1c9e2`)
 		b.click("#events summary")
 		b.shows("#events details[open]", `imageId:.*ami-0a11c0de00000a001.*ami-unhealthy`)
 	})

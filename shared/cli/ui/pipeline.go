@@ -43,7 +43,7 @@ type releaseRow struct {
 // releaseCell is where a release stands in one stage. With neither a phase nor Past, it has not come that far.
 type releaseCell struct {
 	status.Condition
-	// Live is set if the stage has the release, or is taking it, and Past if the release has gone on from there.
+	// Live is set if the stage has the release, or is taking it, and Past if the release got further and is not there now.
 	Live, Past bool
 	SoakUntil  time.Time
 }
