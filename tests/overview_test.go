@@ -19,7 +19,7 @@ func TestADeployedStackShowsWhatRunsWhatChangedAndWhoActed(t *testing.T) {
 	wantExit(t, s.cli(t, "history", "specs/"+specName), 0, "by arn:aws:sts::"+harness.Account)
 	wantExit(t, s.cli(t, "history", specName), 0, ", ticket=42")
 	wantExit(t, s.cli(t, "status", "--problems"), 0, "ami-")
-	wantExit(t, s.cli(t, "why", specName), 0, "To end the pause: specdrop resume "+specName)
+	wantExit(t, s.cli(t, "why", specName), 0, "To end the pause: specdrop resume '"+specName+"'")
 	wantExit(t, s.cli(t, "show", specName, "--revision", "1"), 0, "maxSize: 4")
 	wantExit(t, s.cli(t, "diff", specName, "1", "2"), 0, "maxSize: 4 -> 5")
 }
