@@ -3,6 +3,7 @@ package cli_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/cli"
 	"github.com/specdrop/specdrop/tests/expect"
@@ -63,6 +64,18 @@ func TestAWaitEndsWithItsPlanAndTheCommandThatEndsIt(t *testing.T) {
 		f.apply().exits(3).prints("specdrop approve ")
 		f.run("cancel", "web.yaml", "--wait").exits(0)
 		f.run("history", "web.yaml").prints("revision 4: cancelled: before it started")
+	})
+}
+
+func TestAPauseAndAFreezeEachEndWithTheirCommand(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		f.withStarter()
+		f.edit("web.yaml", "policy:", "policy:\n  freeze: [{dates: [2000-01-02]}]")
+		f.apply().exits(0)
+		f.run("pause", "web.yaml", "--wait").exits(0)
+		f.run("set", "web.yaml", "image=ami-2", "--wait").exits(3).prints("waiting (paused)", "To end the pause: specdrop resume ")
+		time.Sleep(25 * time.Hour)
+		f.run("resume", "web.yaml", "--wait").exits(3).prints("waiting (freeze)", "specdrop approve ", "--override freeze --reason WHY web.yaml p-")
 	})
 }
 

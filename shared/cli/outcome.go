@@ -43,6 +43,9 @@ func (a *app) awaitDispatches(ctx context.Context, s *site, out *printer, dispat
 					out.printf("Next, for %s:", d.Spec)
 				}
 				a.printNextStep(*d.Status)
+				if d.Status.Reason == status.Paused {
+					out.printf("To end the pause: %s", a.suggestion("resume", d.Spec))
+				}
 			}
 		}
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):

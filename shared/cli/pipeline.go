@@ -108,6 +108,13 @@ func printReleaseSteps(out *printer, dir string, p status.Pipeline, only int) {
 		case release.Phase == status.RolledBack || release.Phase == status.Cancelled:
 			purpose = "Set other values, or try release %d again: %s"
 		}
+		verb := func(action string) string { return stepLine(dir, status.Step{Action: action, Spec: release.Next.Spec}) }
+		if release.Phase == status.RolledBack {
+			out.printf("To see why: %s", verb("why"))
+			if slices.ContainsFunc(p.Stages, func(stage status.Stage) bool { return stage.Release == release.Number }) {
+				out.printf("To take it off the stages that still have it: %s", verb("rollback"))
+			}
+		}
 		out.printf(purpose, release.Number, stepLine(dir, *release.Next))
 	}
 }

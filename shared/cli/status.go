@@ -210,7 +210,9 @@ func (a *app) printNextStep(s status.Status) {
 		a.out.printf("Drop a spec without what was rolled back, or roll it out all the same: %s", a.suggestion("approve", s.Spec, s.Plan.ID))
 		a.out.printf("Or, without the plan's id: %s", a.suggestion("retry", s.Spec))
 	case waitsWithPlan(s):
-		a.out.printf("An urgent fix gets through with approve, --override and --reason.")
+		guard := map[status.Reason]string{status.ForFreeze: "freeze", status.ForAlarm: "alarms"}[s.Reason]
+		override := status.Step{Action: "approve", Spec: s.Spec, Flags: []string{"--override", guard, "--reason", "WHY"}, Args: []string{s.Plan.ID}}
+		a.out.printf("To let an urgent fix through: %s", stepLine(a.dir, override))
 	case s.Reason == status.ForContinue:
 		a.out.printf("To shift the traffic: %s", a.suggestion("continue", s.Spec))
 	case s.Phase == status.Failed || s.Phase == status.RolledBack || s.Phase == status.Cancelled:
