@@ -37,7 +37,7 @@ func components() *node {
 	component := closed(map[string]*node{
 		"description": anyText().described("What the component is for."),
 		"inputs":      mapOf(configEntry()).described("What a use gives as its properties. One without a default is required."),
-		"variables":   mapOf(&node{}).described("Named values."),
+		"variables":   mapOf(anyValue()).described("Named values."),
 		"resources":   inside.described("What each use makes, by key."),
 		"schedules":   schedules().described("Commands that each use runs at set times, by name."),
 		"triggers":    triggers().described("Commands that each use runs on an alarm or a message, by name."),

@@ -21,7 +21,7 @@ func Spec(catalog *resource.Catalog) ([]byte, error) {
 		"description": anyText().described("What the spec is for."),
 		"runtime":     {AnyOf: []*node{yaml, closed(map[string]*node{"name": yaml}), ofType("null")}},
 		"config":      config().described("Values that a _values.yaml can override, and where resources live."),
-		"variables":   mapOf(&node{}).described("Named values."),
+		"variables":   mapOf(anyValue()).described("Named values."),
 		"resources":   resources().described("What should exist, by key."),
 		"packages":    packages(),
 		"components":  components(),
