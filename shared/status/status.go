@@ -78,6 +78,8 @@ type Status struct {
 	Read
 	// Pipeline is filled in for a pipeline. The top level is then about its newest release.
 	Pipeline
+	// LedBy names the pipeline that last sent the spec a command, until someone cancels, retries or rolls back.
+	LedBy string `json:"ledBy,omitempty"`
 	// HeldCommand is set while a `roll` waits for a guard before it can start.
 	HeldCommand *HeldCommand `json:"heldCommand,omitempty"`
 	// Warnings are about the spec's stored state, rather than about one revision.

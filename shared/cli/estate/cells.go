@@ -9,15 +9,12 @@ import (
 )
 
 // Running says in one line what a spec's resources run, with an arrow to what a roll is bringing.
-// For a pipeline, it gives the values of the newest release.
+// For a pipeline, it gives the values that its last stage has, with an arrow to a release on its way.
 func Running(s status.Status) string {
-	var parts []string
-	if release := s.Release(s.Revision); release != nil && s.File != nil {
-		for _, key := range slices.Sorted(maps.Keys(release.Values)) {
-			parts = append(parts, key+"="+release.Values[key])
-		}
+	if len(s.Stages) > 0 {
+		return pipelineRunning(s)
 	}
-	var ofFleets []string // A release says more than the image under it, so it comes first.
+	var parts, ofFleets []string // A release says more than the image under it, so it comes first.
 	for _, key := range slices.Sorted(maps.Keys(s.Resources)) {
 		r := s.Resources[key]
 		switch text := ResourceRunning(r); {
@@ -29,6 +26,27 @@ func Running(s status.Status) string {
 		}
 	}
 	return strings.Join(append(parts, ofFleets...), ", ")
+}
+
+func pipelineRunning(s status.Status) string {
+	last := s.Stages[len(s.Stages)-1].Release
+	text := valuesText(s.Release(last))
+	if newest := s.Release(s.Revision); s.File != nil && s.Revision != last && (s.Phase == status.Applying || s.Phase == status.Waiting) {
+		text = strings.TrimSpace(text + " → " + valuesText(newest))
+	}
+	return text
+}
+
+// valuesText is empty for no release.
+func valuesText(release *status.PipelineRelease) string {
+	if release == nil {
+		return ""
+	}
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(release.Values)) {
+		parts = append(parts, key+"="+release.Values[key])
+	}
+	return strings.Join(parts, ", ")
 }
 
 // ResourceRunning is Running for one resource.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -46,11 +47,11 @@ func put(t *testing.T, bucket platform.Bucket, s status.Status) {
 
 func summary(entries []estate.Entry) (lines []string) {
 	for _, e := range entries {
-		line := e.Name
+		words := []string{e.Name}
 		for _, p := range e.Problems() {
-			line += " " + p.Text
+			words = append(words, p.Text)
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(words, " "))
 	}
 	return lines
 }
@@ -124,4 +125,20 @@ func TestCellsAddUpASpecsResources(t *testing.T) {
 	}}
 	expect.Same(t, "running", "1.zip → 2.zip, ami-1", estate.Running(s))
 	expect.Same(t, "health", &status.Health{State: status.Degraded, Healthy: 3, Desired: 5}, estate.Health(s))
+}
+
+func TestAPipelineRunsWhatItsLastStageHas(t *testing.T) {
+	for phase, want := range map[status.Phase]string{status.RolledBack: "build=1", status.Applying: "build=1 → build=2"} {
+		s := status.Status{Revision: 2, Condition: status.Condition{Phase: phase}, Pipeline: status.Pipeline{
+			File: &status.InForce{}, Stages: []status.Stage{{Release: 2}, {Release: 1}},
+			Releases: []status.PipelineRelease{{Number: 1, Values: map[string]string{"build": "1"}}, {Number: 2, Values: map[string]string{"build": "2"}}},
+		}}
+		expect.Same(t, string(phase), want, estate.Running(s))
+	}
+}
+
+func TestAMemberThatItsPipelineRolledBackIsNotAdvisedToRetry(t *testing.T) {
+	advice := estate.Steps(status.Status{Spec: "dev/api.yaml", Revision: 2, Condition: status.Condition{Phase: status.RolledBack}, LedBy: "pipelines/api.yaml"})
+	expect.Same(t, "how much advice", 1, len(advice))
+	expect.Same(t, "the step", status.Step{Action: "why", Spec: "pipelines/api.yaml"}, advice[0].Step)
 }

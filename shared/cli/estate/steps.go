@@ -90,7 +90,12 @@ func (a *adviser) forRevision(s status.Status) {
 	case status.Waiting:
 		a.forWait(s)
 	case status.Failed, status.RolledBack, status.Cancelled:
-		a.add("Drop a fixed spec, or try this one again", "retry")
+		if s.LedBy != "" { // A retry here could bring back what the pipeline has rejected.
+			a.all = append(a.all, Advice{"A pipeline releases to this spec, so ask there", status.Step{Action: "why", Spec: s.LedBy}})
+		}
+		if s.LedBy == "" || s.Phase != status.RolledBack {
+			a.add("Drop a fixed spec, or try this one again", "retry")
+		}
 		if s.Phase != status.RolledBack && s.Revision > 1 && s.InForce != nil && s.InForce.Revision == s.Revision {
 			a.add("To return to the last revision that was ready", "rollback")
 		}

@@ -20,6 +20,7 @@ func Status(stored *state.Spec, inForce *spec.Spec, catalog cloud.Catalog) statu
 		Format: status.Format, Spec: stored.Name, Source: head.Source,
 		Outputs: head.Outputs.With(nil), Resources: map[string]status.Resource{},
 		Set: slices.Sorted(maps.Keys(head.Values)), Sequence: head.Events, UpdatedAt: head.UpdatedAt, HeldCommand: head.HeldCommand,
+		LedBy: head.LedBy,
 	}
 	if head.Paused() {
 		s.Paused = &status.Pause{Until: head.Pause.Until}
