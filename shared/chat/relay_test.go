@@ -210,6 +210,7 @@ func TestAnOutageHoldsUpNoOtherChannelAndLosesAndRepeatsNothing(t *testing.T) {
 	answering := func(code int, body string, header ...string) func(*http.Request) (*http.Response, error) {
 		return func(*http.Request) (*http.Response, error) { return reply(code, body, header...), nil }
 	}
+	//nolint:bodyclose // These stand in for a server, and the relay closes what they give it.
 	for want, fault := range map[string]func(*http.Request) (*http.Response, error){
 		"answered 410 channel_is_archived": answering(http.StatusGone, "channel_is_archived"),
 		"answered 429":                     answering(http.StatusTooManyRequests, "", "Retry-After", "600"),

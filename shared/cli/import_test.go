@@ -3,6 +3,7 @@ package cli_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -135,11 +136,13 @@ func TestImportWritesASpecAndItsFilesOverNothing(t *testing.T) {
 		f.run("forget", "old.yaml", "--wait").exits(0)
 		related := []string{"import", "aws-native:autoscaling:AutoScalingGroup", "web", "--related"}
 		printed := f.run(related...).exits(0).prints("fn::toBase64: |", "serve", "${launchTemplate.id}")
-		f.run("import", "--tag", "service=a=b").exits(0).prints(printed.out[strings.Index(printed.out, "config:"):])
+		_, belowHeading, hasConfig := strings.Cut(printed.out, "config:")
+		expect.Same(t, "it has a config", true, hasConfig)
+		f.run("import", "--tag", "service=a=b").exits(0).prints(belowHeading)
 		f.run("import", elastigroupType, "--tag", "service=a=b").exits(1).complains("has those tags")
 
 		const script = "files/new/launchTemplate-user-data.sh"
-		mine, out := f.write(script, "mine"), append(related, "--out", f.path("new.yaml"))
+		mine, out := f.write(script, "mine"), slices.Concat(related, []string{"--out", f.path("new.yaml")})
 		f.run(out...).exits(1).complains(mine + " exists already")
 		expect.Same(f.t, "the file", "mine", string(expect.Must(os.ReadFile(mine))))
 		expect.NoError(f.t, os.Remove(mine))

@@ -74,11 +74,11 @@ func TestALongPlanFitsAComment(t *testing.T) {
 		repo := f.pushedRepo("kept.yaml", appSpec, "zz.yaml", taggedApp("zz"))
 		repo.unlink("zz.yaml")
 		for i := range 40 {
-			text := "resources:\n"
+			text := []byte("resources:\n")
 			for j := range 20 {
-				text += fmt.Sprintf("  %s%d: {type: 'aws:codedeploy:Application'}\n", strings.Repeat("k", 100), j)
+				text = fmt.Appendf(text, "  %s%d: {type: 'aws:codedeploy:Application'}\n", strings.Repeat("k", 100), j)
 			}
-			repo.write(fmt.Sprint(i, ".yaml"), text)
+			repo.write(fmt.Sprint(i, ".yaml"), string(text))
 		}
 		r := f.run("plan", repo.dir, "--prune", "--format", "markdown").exits(0).prints("<code>zz.yaml</code>", "<code>0.yaml</code>", "A comment has no room")
 		r.require(len(r.out) < 63_000, "less than a comment's length, but got", len(r.out))

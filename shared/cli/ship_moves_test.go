@@ -108,7 +108,7 @@ func TestAPushWithOnlyOneEndOfAMoveIsRefused(t *testing.T) {
 func TestAPushFinishesTheMoveOfOneThatDied(t *testing.T) {
 	steps := []func(f *folder){
 		func(f *folder) {
-			bucket := expect.Must(local.Open(f.dir)).Platform.Bucket
+			bucket := expect.Must(local.Open(f.dir)).Bucket
 			expect.NoError(f.t, layout.WriteMove(f.t.Context(), bucket, layout.Move{ID: "dead", From: "a.yaml", To: "b.yaml", Inferred: true}))
 			f.unlink(".a.yaml.move")
 		},

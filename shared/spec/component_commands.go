@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -53,9 +54,7 @@ func joinEntries[Entry any](
 			break
 		}
 		leave := r.enter(inside)
-		for name, entry := range read(prepare(of(inside.use.component), inside.use)) {
-			entries[name] = entry
-		}
+		maps.Copy(entries, read(prepare(of(inside.use.component), inside.use)))
 		leave()
 	}
 	return entries

@@ -20,7 +20,8 @@ func TestFunctionsAreCalledOnMoto(t *testing.T) {
 	tell := func(path, body string) {
 		request := expect.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, moto.URL+"/moto-api/"+path, strings.NewReader(body)))
 		request.Header.Set("Content-Type", "application/json")
-		response := expect.Must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		expect.NoError(t, err)
 		defer response.Body.Close()
 		expect.Same(t, "moto's answer to "+path, http.StatusCreated, response.StatusCode)
 	}

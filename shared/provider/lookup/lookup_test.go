@@ -79,7 +79,8 @@ func TestTargetGroupsAreFound(t *testing.T) {
 	for _, arguments := range []string{"name: web-24", "arn: '" + arn + "'", "tags: {Name: web-24}"} {
 		found := a.get(datasource.TargetGroup, arguments)
 		expect.Same(t, arguments, resource.Values{"arn": arn, "port": 80.0, "deregistrationDelay": "300"}, found.Only("arn", "port", "deregistrationDelay"))
-		expect.Same(t, "dimension", arn[strings.Index(arn, "targetgroup/web-24/"):], found.Text("arnSuffix"))
+		_, id, _ := strings.Cut(arn, "targetgroup/web-24/")
+		expect.Same(t, "dimension", "targetgroup/web-24/"+id, found.Text("arnSuffix"))
 	}
 	for arguments, want := range map[string]error{
 		"name: none": platform.ErrNotFound, "name: web-1, arn: '" + arn + "'": platform.ErrNotFound, "name: web-1, tags: {Name: web-2}": platform.ErrNotFound,

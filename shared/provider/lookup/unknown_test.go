@@ -99,11 +99,11 @@ func TestADenialSaysNothingButIsNamed(t *testing.T) {
 }
 
 func TestALostPageIsNotTheEndOfTheList(t *testing.T) {
-	a, box := simulated(t)
+	_, box := simulated(t)
 	for i := range 150 {
 		box.CloudFormation(region).SetExport(strings.Repeat("z", i+1), "a")
 	}
-	a = connect(t, configFor(&http.Client{Transport: &tamperer{box.Client().Transport, 1, always(200, "")}}))
+	a := connect(t, configFor(&http.Client{Transport: &tamperer{box.Client().Transport, 1, always(200, "")}}))
 	_, err := a.try(datasource.Export, "name: "+strings.Repeat("z", 150))
 	expect.Same(t, "not known", true, isUnknown(err))
 }

@@ -81,7 +81,7 @@ func (t trial) keep() {
 		}
 	}
 	others := list.Filter(t.record.Checks.Results, func(result status.Check) bool { return ranBefore(result) != t.before })
-	t.record.Checks.Results = append(others, t.results...)
+	t.record.Checks.Results = slices.Concat(others, t.results)
 	slices.SortFunc(t.record.Checks.Results, func(a, b status.Check) int { return strings.Compare(a.Name, b.Name) })
 }
 

@@ -170,7 +170,7 @@ func (r *Runner) retire(ctx context.Context) error {
 	}
 	head := &r.Stored.Head
 	if head.Pipeline == nil || head.Pipeline.Surveyed == "" && len(head.Pipeline.Enrolled)+len(head.Pipeline.Stages) == 0 || r.Snapshots.Damage(head.InForce) != nil {
-		return nil
+		return nil //nolint:nilerr // A file whose snapshot is damaged may still be a pipeline, so its releases stay.
 	}
 	b := board{Pipeline: head.Pipeline, name: r.Stored.Name, file: &spec.Pipeline{}}
 	for _, release := range b.open() {
