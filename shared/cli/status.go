@@ -207,7 +207,7 @@ func (a *app) printNextStep(s status.Status) {
 	case s.Reason == status.ForApproval && s.Plan != nil:
 		a.out.printf("To go ahead: %s", a.suggestion("approve", s.Spec, s.Plan.ID))
 	case s.Reason == status.Rejected && s.Plan != nil:
-		a.out.printf("Drop a spec without what was rolled back, or roll it out all the same: %s", a.suggestion("approve", s.Spec, s.Plan.ID))
+		a.out.printf("Upload a spec without what was rolled back, or roll it out all the same: %s", a.suggestion("approve", s.Spec, s.Plan.ID))
 		a.out.printf("Or, without the plan's id: %s", a.suggestion("retry", s.Spec))
 	case waitsWithPlan(s):
 		guard := map[status.Reason]string{status.ForFreeze: "freeze", status.ForAlarm: "alarms"}[s.Reason]
@@ -215,9 +215,11 @@ func (a *app) printNextStep(s status.Status) {
 		a.out.printf("To let an urgent fix through: %s", stepLine(a.dir, override))
 	case s.Reason == status.ForContinue:
 		a.out.printf("To shift the traffic: %s", a.suggestion("continue", s.Spec))
+	case s.Phase == status.RolledBack && s.LedBy != "": // A retry here could bring back what the pipeline has rejected.
+		a.out.printf("A pipeline releases to this spec, so ask there: %s", a.suggestion("why", s.LedBy))
 	case s.Phase == status.Failed || s.Phase == status.RolledBack || s.Phase == status.Cancelled:
 		a.out.printf("To see why: %s", a.suggestion("why", s.Spec))
-		a.out.printf("Drop a fixed spec, or try this one again: %s", a.suggestion("retry", s.Spec))
+		a.out.printf("Upload a fixed spec, or try this one again: %s", a.suggestion("retry", s.Spec))
 	}
 	if id := planWaitingForData(s); id != "" {
 		a.out.printf("To go on without the check: %s --override checks --reason TEXT", a.suggestion("approve", s.Spec, id))

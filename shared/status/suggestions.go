@@ -27,7 +27,7 @@ func (e Event) Suggestions() []Suggestion {
 	case e.Phase == Waiting:
 		return e.waysOut(look)
 	case e.Phase == Failed || e.Phase == RolledBack || e.Phase == Cancelled:
-		return []Suggestion{look, e.suggest("Drop a fixed spec, or try this one again", "retry")}
+		return []Suggestion{look, e.suggest("Upload a fixed spec, or try this one again", "retry")}
 	case e.Phase == Superseded && e.Rollback != nil:
 		return []Suggestion{look}
 	}

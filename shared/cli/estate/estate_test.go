@@ -142,3 +142,12 @@ func TestAMemberThatItsPipelineRolledBackIsNotAdvisedToRetry(t *testing.T) {
 	expect.Same(t, "how much advice", 1, len(advice))
 	expect.Same(t, "the step", status.Step{Action: "why", Spec: "pipelines/api.yaml"}, advice[0].Step)
 }
+
+func TestARolledBackReleaseSaysFirstWhereItStillIs(t *testing.T) {
+	for inDev, want := range map[int]string{2: "still in dev: it failed", 1: "undone everywhere: it failed"} {
+		s := status.Status{Revision: 2, Condition: status.Condition{Phase: status.RolledBack, Message: "it failed"}, Pipeline: status.Pipeline{
+			File: &status.InForce{}, Stages: []status.Stage{{Name: "dev", Release: inDev}, {Name: "prod", Release: 1}},
+		}}
+		expect.Same(t, "the cause", want, estate.Problems(s)[0].Cause)
+	}
+}

@@ -41,7 +41,7 @@ func (e Entry) Problems() []Problem {
 
 // Problems lists what is wrong with a spec or a pipeline, failures first. Work that is on its way is no problem.
 func Problems(s status.Status) []Problem {
-	found := ofCondition(s.Condition, "")
+	found := ofCondition(s.Condition, afterRollback(s))
 	if s.InForce != nil && s.InForce.Revision != s.AboutFile().Revision {
 		found = append(found, ofCondition(s.InForce.Condition, fmt.Sprintf("revision %d, which is in force: ", s.InForce.Revision))...)
 	}
@@ -68,6 +68,27 @@ func Problems(s status.Status) []Problem {
 	}
 	slices.SortStableFunc(found, func(a, b Problem) int { return ranks[a.Severity] - ranks[b.Severity] })
 	return found
+}
+
+// afterRollback says what a reader asks first about a pipeline's rollback. It leads the cause, whose end may be cut.
+func afterRollback(s status.Status) string {
+	var keeping []string
+	for _, stage := range s.Stages {
+		if stage.Release == s.Revision {
+			keeping = append(keeping, stage.Name)
+		}
+	}
+	switch {
+	case s.Phase != status.RolledBack:
+		return ""
+	case s.LedBy != "":
+		return "under " + s.LedBy + ": "
+	case s.File == nil:
+		return ""
+	case len(keeping) == 0:
+		return "undone everywhere: "
+	}
+	return "still in " + strings.Join(keeping, ", ") + ": "
 }
 
 // isOlderAndOpen reports whether a release waits or is being undone, while the top level is about something else.

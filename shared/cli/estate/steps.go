@@ -20,14 +20,14 @@ func Steps(s status.Status) []Advice {
 	if s.File == nil {
 		a.forRevision(s)
 	}
+	if newest := s.Release(s.Revision); s.File != nil && newest != nil && newest.Rejected && newest.Phase != status.RollingBack &&
+		slices.ContainsFunc(s.Stages, func(stage status.Stage) bool { return stage.Release == newest.Number }) {
+		a.add("To take it off the stages that still have it", "rollback")
+	}
 	for _, release := range s.Releases {
 		if release.Next != nil && (isOlderAndOpen(s, release) || s.File != nil && release.Number == s.Revision) {
 			a.all = append(a.all, Advice{fmt.Sprintf(releasePurpose(release), release.Number), *release.Next})
 		}
-	}
-	if newest := s.Release(s.Revision); s.File != nil && newest != nil && newest.Rejected && newest.Phase != status.RollingBack &&
-		slices.ContainsFunc(s.Stages, func(stage status.Stage) bool { return stage.Release == newest.Number }) {
-		a.add("To take it off the stages that still have it", "rollback")
 	}
 	if held := s.HeldCommand; held != nil {
 		if held.Reason == status.ForData && held.PlanID != "" {
@@ -94,7 +94,7 @@ func (a *adviser) forRevision(s status.Status) {
 			a.all = append(a.all, Advice{"A pipeline releases to this spec, so ask there", status.Step{Action: "why", Spec: s.LedBy}})
 		}
 		if s.LedBy == "" || s.Phase != status.RolledBack {
-			a.add("Drop a fixed spec, or try this one again", "retry")
+			a.add("Upload a fixed spec, or try this one again", "retry")
 		}
 		if s.Phase != status.RolledBack && s.Revision > 1 && s.InForce != nil && s.InForce.Revision == s.Revision {
 			a.add("To return to the last revision that was ready", "rollback")
