@@ -146,7 +146,8 @@ func (s *slowBucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *slowBucket) timePage(address, wanted string) float64 {
 	s.requests.Store(0)
 	began := time.Now()
-	reply := must(http.DefaultClient.Do(must(http.NewRequestWithContext(context.Background(), http.MethodGet, address, http.NoBody))))
+	reply, err := http.DefaultClient.Do(must(http.NewRequestWithContext(context.Background(), http.MethodGet, address, http.NoBody)))
+	check(err)
 	defer reply.Body.Close()
 	page := must(io.ReadAll(reply.Body))
 	spent := time.Since(began).Seconds()
