@@ -57,14 +57,6 @@ type Entry struct {
 	Modified time.Time
 }
 
-// Blobs keeps immutable values where spec writers can neither read nor write.
-type Blobs interface {
-	// Put stores data under its SHA-256, in lower-case hex, and returns that address.
-	Put(ctx context.Context, data []byte) (address string, err error)
-	// Get fails if the content no longer matches its address.
-	Get(ctx context.Context, address string) ([]byte, error)
-}
-
 // Queue carries wake-ups to the worker: at least once, and in no promised order.
 type Queue interface {
 	// Send never delivers early, except that it cuts a delay to MaxDelay.
