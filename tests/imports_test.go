@@ -57,7 +57,7 @@ const engineParts = "github.com/specdrop/specdrop/shared/engine/internal/"
 // engineLayers lists the engine's packages from the bottom up. faketest is for their tests, so none may import it.
 var engineLayers = []string{
 	"list", "wording", "timing", "guard", "sizing", "cloud", "judge", "snapshot", "source",
-	"lifecycle", "planner", "executor", "report", "apply", "operate", "pipeline", "faketest",
+	"lifecycle", "planner", "executor", "report", "apply", "operate", "pipeline", "rest", "faketest",
 }
 
 func TestAnEnginePackageImportsOnlyThoseBelowIt(t *testing.T) {

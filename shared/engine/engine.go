@@ -55,6 +55,8 @@ type Engine struct {
 	store    *state.Store
 	process  string
 	limiters cloud.Limiters
+	// snapshots are those that polls have read.
+	snapshots snapshotCache
 	// sweeping holds a token for each spec that is being swept.
 	sweeping chan struct{}
 }

@@ -24,7 +24,7 @@ func (e *Engine) membersOf(v view, budget timing.Budget) pipeline.Members {
 	return pipeline.Members{
 		Store: e.store, Bucket: e.Platform.Bucket, Catalog: v.client.Kinds, Scope: v.scope, Scopes: v.linker.Scopes,
 		Enter: func(ctx context.Context, stored *state.Spec) (*cloud.Client, source.Reader, error) {
-			member, err := e.openView(ctx, stored, budget, false)
+			member, err := e.openView(ctx, stored, e.Platform.Blobs, budget, false)
 			if err != nil {
 				return nil, source.Reader{}, err
 			}

@@ -91,7 +91,7 @@ func (e *Engine) previewOf(ctx context.Context, of subject, input *spec.Input) (
 	defer cancel()
 	deadline, _ := ctx.Deadline()
 	stored := of.stored
-	v, err := e.openView(ctx, stored, timing.NewBudget(deadline), true)
+	v, err := e.openView(ctx, stored, e.Platform.Blobs, timing.NewBudget(deadline), true)
 	if err != nil {
 		return Preview{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/specdrop/specdrop/shared/engine/internal/operate"
 	"github.com/specdrop/specdrop/shared/engine/internal/pipeline"
 	"github.com/specdrop/specdrop/shared/engine/internal/report"
+	"github.com/specdrop/specdrop/shared/engine/internal/rest"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/state"
 )
@@ -29,28 +30,64 @@ type reconciler struct {
 	pipeline  *pipeline.Runner
 	executor  *executor.Executor
 	reporter  *report.Reporter
-	requeue   *timing.Requeue
+	status    *statusFile
+	noter     rest.Noter
+	// reread collects when the upload has to be read again, and requeue when anything else wants a reconcile.
+	reread, requeue *timing.Requeue
 }
 
-// reconcile gives when the spec wants the next one.
-func (e *Engine) reconcile(ctx context.Context, t turn) (timing.Requeue, error) {
+// ending is what one reconcile leaves for the next.
+type ending struct {
+	next       timing.Requeue
+	checkpoint state.Checkpoint
+	// rest is nil unless the spec is at rest. again is set if it would be, but for a look at the upload, which a poll leaves out.
+	rest  *state.Rest
+	again bool
+}
+
+func (e *Engine) reconcile(ctx context.Context, t turn) (ending, error) {
 	stored, later, err := e.loadMoved(ctx, t)
 	if stored == nil || err != nil {
-		return later, err
+		return ending{next: later}, err
 	}
-	v, err := e.openView(ctx, stored, t.budget, false)
+	poll, blobs := isPoll(t, stored), e.Platform.Blobs
+	if poll {
+		blobs = cachedBlobs{blobs, &e.snapshots}
+	} else {
+		t.checkpoint = state.Checkpoint{}
+	}
+	v, err := e.openView(ctx, stored, blobs, t.budget, false)
 	if err != nil {
-		return timing.Requeue{}, err
+		return ending{}, err
 	}
 	r := e.newReconciler(v, t)
-	err = r.run(ctx)
-	return *r.requeue, err
+	if !poll {
+		err = r.uploads.Read(ctx)
+	}
+	if err == nil && r.head.Seen() {
+		err = r.run(ctx)
+	}
+	if err != nil {
+		return ending{}, err
+	}
+	return r.end(ctx, poll), nil
+}
+
+func (r *reconciler) end(ctx context.Context, poll bool) ending {
+	end := ending{next: *r.requeue}
+	end.next.Add(*r.reread)
+	if r.reread.At.IsZero() {
+		end.checkpoint.Status = r.status.digest
+	}
+	if poll {
+		end.again = r.noter.Rests(ctx, end.next)
+	} else {
+		end.rest = r.noter.Note(ctx, end.next)
+	}
+	return end
 }
 
 func (r *reconciler) run(ctx context.Context) error {
-	if err := r.uploads.Read(ctx); err != nil || !r.head.Seen() {
-		return err
-	}
 	for _, stage := range []func(context.Context) error{
 		r.secrecy.catchUp,
 		r.pipeline.Prepare,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/specdrop/specdrop/shared/engine/internal/cloud"
 	"github.com/specdrop/specdrop/shared/engine/internal/operate"
+	"github.com/specdrop/specdrop/shared/engine/internal/rest"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/intake"
 	"github.com/specdrop/specdrop/shared/intake/wake"
@@ -22,7 +23,7 @@ const (
 	mostBatched = 1000
 )
 
-// sweepBatch reconciles each spec, and reads their objects together. The specs that it has no time for
+// sweepBatch reconciles each spec that is not at rest, and reads the objects of all together. The specs that it has no time for
 // go back on the queue, and one that fails gets a wake-up of its own, so that none holds up another.
 func (e *Engine) sweepBatch(ctx context.Context, batch wake.Batch) error {
 	if batch.After != "" {
@@ -35,7 +36,20 @@ func (e *Engine) sweepBatch(ctx context.Context, batch wake.Batch) error {
 	turnCtx, cancel := context.WithDeadline(ctx, deadline.Add(-length/4))
 	defer cancel()
 
-	drift, names := &operate.DriftBatch{NewClient: e.newSweepClient, Log: e.Log}, batch.Specs
+	drift := &operate.DriftBatch{NewClient: e.newSweepClient, Log: e.Log}
+	resting, err := e.resting(turnCtx, batch.Specs)
+	if err != nil {
+		e.Log.WarnContext(ctx, "could not tell which specs are at rest, so each is reconciled", "error", err)
+	}
+	var names []string
+	for _, name := range batch.Specs {
+		if one, rests := resting[name]; rests && time.Now().Before(lastStart) {
+			drift.Add(one)
+			drift.Read(ctx, mostBatched)
+		} else {
+			names = append(names, name)
+		}
+	}
 	var running sync.WaitGroup
 	for ; len(names) > 0 && e.takeSweeper(lastStart); names = names[1:] {
 		name := names[0]
@@ -59,6 +73,21 @@ func (e *Engine) sweepBatch(ctx context.Context, batch wake.Batch) error {
 		errs = append(errs, wake.Send(ctx, e.Platform.Queue, wake.Up{Batch: &wake.Batch{Specs: names}}, 0))
 	}
 	return errors.Join(errs...)
+}
+
+func (e *Engine) resting(ctx context.Context, names []string) (map[string]operate.Batched, error) {
+	all, err := e.Scopes.Load(ctx, scope.Recent)
+	if err != nil {
+		return nil, err
+	}
+	catalogs := map[string]*resource.Catalog{}
+	catalogOf := func(own scope.Scope) *resource.Catalog {
+		if catalogs[own.Prefix] == nil {
+			catalogs[own.Prefix] = e.accessFor(own, all).Catalog
+		}
+		return catalogs[own.Prefix]
+	}
+	return rest.Checker{Store: e.store, Bucket: e.Platform.Bucket, Scopes: all, Catalog: catalogOf}.Resting(ctx, names)
 }
 
 func (e *Engine) newSweepClient(ctx context.Context, within scope.Scope, catalog *resource.Catalog) *cloud.Client {

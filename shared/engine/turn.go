@@ -27,6 +27,8 @@ type turn struct {
 	budget timing.Budget
 	// driftBatch is nil unless the spec is swept together with others.
 	driftBatch *operate.DriftBatch
+	// checkpoint is the last turn's, for as long as nothing but the spec's own timer has asked for this one.
+	checkpoint state.Checkpoint
 }
 
 func (e *Engine) takeTurn(ctx context.Context, up wake.Up, driftBatch *operate.DriftBatch) error {
@@ -35,10 +37,11 @@ func (e *Engine) takeTurn(ctx context.Context, up wake.Up, driftBatch *operate.D
 	if lease == nil {
 		return err
 	}
+	t := turn{Up: up, lease: lease, budget: timing.NewBudget(deadline), driftBatch: driftBatch}
 	if up.Timer != 0 {
 		lease.Timer = state.Timer{Number: up.Timer} // It has fired.
+		t.checkpoint = lease.Left
 	}
-	t := turn{Up: up, lease: lease, budget: timing.NewBudget(deadline), driftBatch: driftBatch}
 	err = cloud.Contain(ctx, func(ctx context.Context) error { return e.reconcileUntilQuiet(ctx, t) })
 	if errors.Is(err, state.ErrLeaseLost) {
 		e.Log.WarnContext(ctx, "another worker took over", "spec", up.Spec)
@@ -82,7 +85,8 @@ func (e *Engine) passToHolder(ctx context.Context, up wake.Up, lease *state.Leas
 // reconcileUntilQuiet reconciles until no wake-up has come during the last time, and then releases the lease.
 func (e *Engine) reconcileUntilQuiet(ctx context.Context, t turn) error {
 	for races := 0; ; {
-		next, err := e.reconcile(ctx, t)
+		end, err := e.reconcile(ctx, t)
+		t.checkpoint = state.Checkpoint{}
 		if errors.Is(err, platform.ErrConflict) && races < maxRaces {
 			races++
 			continue
@@ -91,11 +95,14 @@ func (e *Engine) reconcileUntilQuiet(ctx context.Context, t turn) error {
 			return err
 		}
 		t.Sweep = false
-		timer, err := e.setTimer(ctx, t.Spec, t.lease.Timer, next)
+		if end.again && !t.budget.Spent() {
+			continue
+		}
+		timer, err := e.setTimer(ctx, t.Spec, t.lease.Timer, end.next)
 		if err != nil {
 			return err
 		}
-		if released, err := t.lease.Release(ctx, timer); released || err != nil {
+		if released, err := t.lease.Release(ctx, state.Parting{Timer: timer, Checkpoint: end.checkpoint, Rest: end.rest}); released || err != nil {
 			return err
 		}
 		if t.budget.Spent() {

@@ -13,6 +13,7 @@ import (
 	"github.com/specdrop/specdrop/shared/engine/internal/snapshot"
 	"github.com/specdrop/specdrop/shared/engine/internal/source"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
+	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/scope"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
@@ -30,16 +31,13 @@ type view struct {
 	linker    source.Linker
 }
 
-func (e *Engine) openView(ctx context.Context, stored *state.Spec, budget timing.Budget, preview bool) (view, error) {
+func (e *Engine) openView(ctx context.Context, stored *state.Spec, blobs platform.Blobs, budget timing.Budget, preview bool) (view, error) {
 	began := time.Now()
 	own, all, err := e.enterScope(ctx, stored, preview)
 	if err != nil {
 		return view{}, err
 	}
-	access := Access{Catalog: e.Catalog, Alarms: e.Alarms, Checks: e.Checks, LookUps: e.Platform.LookUps}
-	if len(all) > 0 {
-		access = e.Connect(own, all)
-	}
+	access := e.accessFor(own, all)
 	v := view{stored: stored, scope: own, linker: source.Linker{Name: stored.Name, Store: e.store, Scope: own, Scopes: all}}
 	v.client = cloud.NewClient(cloud.Options{
 		Catalog: access.Catalog, Alarms: access.Alarms, Checks: access.Checks, Scope: own, Store: e.store, Limiters: &e.limiters,
@@ -48,13 +46,20 @@ func (e *Engine) openView(ctx context.Context, stored *state.Spec, budget timing
 	v.observer = cloud.NewObserver(v.client, began)
 	v.copies = executor.NewCopies(stored, v.client.Catalog, v.observer)
 	v.snapshots, err = snapshot.Open(ctx, snapshot.Options{
-		Stored: stored, Blobs: e.Platform.Blobs, LookUps: access.LookUps, Scope: own, HashKey: e.store.HashKey,
+		Stored: stored, Blobs: blobs, LookUps: access.LookUps, Scope: own, HashKey: e.store.HashKey,
 	})
 	v.planner = planner.New(planner.Options{
 		Stored: stored, Store: e.store, Client: v.client, Observer: v.observer, Snapshots: v.snapshots,
 		Scope: own, Scopes: all, Preview: preview,
 	})
 	return v, err
+}
+
+func (e *Engine) accessFor(own scope.Scope, all scope.Set) Access {
+	if len(all) > 0 {
+		return e.Connect(own, all)
+	}
+	return Access{Catalog: e.Catalog, Alarms: e.Alarms, Checks: e.Checks, LookUps: e.Platform.LookUps}
 }
 
 func (v view) planning() apply.Planning {

@@ -9,6 +9,7 @@ import (
 	"github.com/specdrop/specdrop/shared/engine/internal/operate"
 	"github.com/specdrop/specdrop/shared/engine/internal/planner"
 	"github.com/specdrop/specdrop/shared/engine/internal/report"
+	"github.com/specdrop/specdrop/shared/engine/internal/rest"
 	"github.com/specdrop/specdrop/shared/engine/internal/source"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/state"
@@ -28,10 +29,14 @@ func (e *Engine) newReconciler(v view, t turn) *reconciler {
 	revisions := lifecycle.New(stored, recordWriters{exec, ledger}, began)
 	outcomes := operate.Outcomes{Stored: stored, Redactor: v.snapshots}
 
-	r := &reconciler{head: &stored.Head, executor: exec, requeue: requeue}
+	files := rest.NewFiles(e.Platform.Bucket)
+	r := &reconciler{
+		head: &stored.Head, executor: exec, status: newStatusFile(files, stored.Name, t.checkpoint), reread: &timing.Requeue{}, requeue: requeue,
+	}
+	r.noter = rest.Noter{Stored: stored, Snapshots: v.snapshots, Catalog: catalog, Files: files, Scope: v.scope, Scopes: v.linker.Scopes}
 	r.reporter = &report.Reporter{
 		Stored: stored, Revisions: revisions, Snapshots: v.snapshots, Catalog: catalog,
-		Store: e.store, Bucket: e.Platform.Bucket, Notifier: e.Platform.Notifier, Requeue: requeue, Log: e.Log,
+		Store: e.store, Bucket: r.status, Notifier: e.Platform.Notifier, Requeue: requeue, Log: e.Log,
 	}
 	r.secrecy = secrecy{view: v, ledger: ledger, revisions: revisions, log: e.Log}
 	r.handOver = apply.HandOver{Stored: stored, Ledger: ledger, Store: e.store, Queue: e.Platform.Queue}
@@ -47,9 +52,9 @@ func (e *Engine) newReconciler(v view, t turn) *reconciler {
 		},
 	}
 	r.uploads = operate.Uploads{
-		Head: r.head, Snapshots: v.snapshots, Revisions: revisions, Requeue: requeue,
-		Source: source.Reader{Name: stored.Name, Bucket: e.Platform.Bucket, Catalog: catalog.Kinds, Snapshots: v.snapshots, Linker: v.linker},
-		Links:  operate.Links{Stored: stored, Store: e.store, Queue: e.Platform.Queue, Requeue: requeue, Swept: t.Sweep && t.driftBatch != nil},
+		Head: r.head, Snapshots: v.snapshots, Revisions: revisions, Requeue: r.reread,
+		Source: source.Reader{Name: stored.Name, Bucket: files, Catalog: catalog.Kinds, Snapshots: v.snapshots, Linker: v.linker},
+		Links:  operate.Links{Stored: stored, Store: e.store, Queue: e.Platform.Queue, Requeue: r.reread, Swept: t.Sweep && t.driftBatch != nil},
 	}
 	r.schedules = operate.Schedules{
 		Stored: stored, Snapshots: v.snapshots, Scheduler: e.Platform.Scheduler, Requeue: requeue, Log: e.Log, Began: began, Sweep: t.Sweep,

@@ -47,7 +47,9 @@ type Bucket interface {
 type Object struct {
 	Body      []byte
 	VersionID string
-	Modified  time.Time
+	// Tag is the one that a listing gives for this content.
+	Tag      string
+	Modified time.Time
 }
 
 type Entry struct {

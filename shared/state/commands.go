@@ -73,10 +73,11 @@ var ErrIDUsed = errors.New("has been used for another command")
 // If that was with another command, it gives ErrIDUsed. An id that was stored without a digest matches any.
 func (s *Store) RecordCommand(ctx context.Context, spec string, r Request, at time.Time) (fresh bool, err error) {
 	if r.Message != nil || r.Refusal != "" { // Their ids are made from their content.
-		return recordCommand(ctx, s.items.Write, spec, r, at)
+		return recordCommand(ctx, s.items.Write, spec, r, at, endRestOp(spec))
 	}
 	key, digest := digestKey(r.ID, spec), encodeItem(Digest(encodeItem(r.Effect())))
-	fresh, err = recordCommand(ctx, s.items.Write, spec, r, at, platform.Op{Key: key, Data: digest, Expires: time.Now().Add(commandMemory)})
+	remember := platform.Op{Key: key, Data: digest, Expires: time.Now().Add(commandMemory)}
+	fresh, err = recordCommand(ctx, s.items.Write, spec, r, at, remember, endRestOp(spec))
 	if fresh || err != nil {
 		return fresh, err
 	}

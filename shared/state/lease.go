@@ -18,6 +18,8 @@ var ErrLeaseLost = errors.New("the lease has passed to another worker")
 // Lease is one worker's turn at a spec. It is read with ReadLease, and held after Take.
 type Lease struct {
 	LeaseState
+	// Left is the Checkpoint that the turn before this one left, if it ended in order.
+	Left  Checkpoint
 	store *Store
 	spec  string
 	data  []byte // as stored, which every write compares
@@ -29,6 +31,22 @@ type LeaseState struct {
 	Token   string    `json:"token,omitempty"`
 	Expires time.Time `json:"expires,omitzero"`
 	Timer   Timer     `json:"timer,omitzero"`
+	// Checkpoint is stored only while nobody holds the lease.
+	Checkpoint Checkpoint `json:"checkpoint,omitzero"`
+}
+
+// Checkpoint is left by a turn that has read the upload and written the status, so that a poll after it need do neither.
+type Checkpoint struct {
+	// Status is a digest of the status file.
+	Status string `json:"status"`
+}
+
+// Parting is what a turn leaves for the next.
+type Parting struct {
+	Timer      Timer
+	Checkpoint Checkpoint
+	// Rest is nil unless the spec is at rest.
+	Rest *Rest
 }
 
 // Timer is the one wake-up that a spec has asked for.
@@ -49,7 +67,8 @@ func (l *Lease) Held(now time.Time) bool { return now.Before(l.Expires) }
 // Take fails with platform.ErrConflict if the lease has changed since it was read.
 func (l *Lease) Take(ctx context.Context, process string, until time.Time) error {
 	next := LeaseState{Process: process, Token: uuid.NewString(), Expires: until, Timer: l.Timer}
-	return l.become(ctx, next, platform.Op{Action: platform.Delete, Key: l.againKey()})
+	l.Left = l.Checkpoint
+	return l.become(ctx, next, l.clearFlags()...)
 }
 
 // AskAgain makes the holder go round once more. It fails with platform.ErrConflict if the holder has gone.
@@ -57,14 +76,21 @@ func (l *Lease) AskAgain(ctx context.Context) error {
 	return l.store.items.Write(ctx, l.check(), platform.Op{Key: l.againKey(), Data: encodeItem(true)})
 }
 
-// Release ends the turn, unless a wake-up came during it. Then the lease is still held, and released is false.
-func (l *Lease) Release(ctx context.Context, timer Timer) (released bool, err error) {
-	err = l.become(ctx, LeaseState{Timer: timer}, platform.Op{Action: platform.Check, Key: l.againKey(), If: platform.Absent()})
+// Release ends the turn, unless a wake-up came during it, or a command came for a spec that would be left at rest.
+// Then the lease is still held, and released is false.
+func (l *Lease) Release(ctx context.Context, p Parting) (released bool, err error) {
+	undisturbed := platform.Op{Action: platform.Check, Key: l.againKey(), If: platform.Absent()}
+	err = l.become(ctx, LeaseState{Timer: p.Timer, Checkpoint: p.Checkpoint}, append(restOps(l.spec, p.Rest), undisturbed)...)
 	if !errors.Is(err, platform.ErrConflict) {
 		return err == nil, err
 	}
-	l.Timer = timer
-	return false, l.write(ctx, platform.Op{Action: platform.Delete, Key: l.againKey()})
+	l.Timer = p.Timer
+	return false, l.write(ctx, l.clearFlags()...)
+}
+
+// clearFlags comes before the state is loaded, so that whatever sets them later is noticed at the release.
+func (l *Lease) clearFlags() []platform.Op {
+	return []platform.Op{{Action: platform.Delete, Key: l.againKey()}, {Action: platform.Delete, Key: restKey(l.spec)}}
 }
 
 // Abandon ends the turn whatever came during it. The caller makes sure of another wake-up.

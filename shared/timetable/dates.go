@@ -92,10 +92,18 @@ func (d Dates) in(timeZone string) []span {
 	return spans
 }
 
+// End is when the last of the dates ends, or zero if there are none.
+func (d Dates) End(timeZone string) time.Time {
+	if spans := d.in(timeZone); len(spans) > 0 {
+		return spans[len(spans)-1].to
+	}
+	return time.Time{}
+}
+
 // Over reports whether there are dates, and the last of them has ended.
 func (d Dates) Over(timeZone string, now time.Time) bool {
-	spans := d.in(timeZone)
-	return len(spans) > 0 && !now.Before(spans[len(spans)-1].to)
+	end := d.End(timeZone)
+	return !end.IsZero() && !now.Before(end)
 }
 
 // endOf gives the end of the span that a time lies in, if there is one.

@@ -126,6 +126,7 @@ func TestAWholePushBetweenTwoOfTheWorkersReadsIsNotMixedIn(t *testing.T) {
 			w.noteThat(layout.Push{ID: "b"})
 			time.Sleep(10 * time.Second)
 		})
+		w.Wake(web)
 		w.Sweep()
 		w.expectRelease(2, "bbb")
 	})

@@ -48,7 +48,7 @@ func (b bucket) Get(ctx context.Context, key string, maxBytes int64) (platform.O
 		return platform.Object{}, b.failure("read", key, err)
 	}
 	defer out.Body.Close()
-	object := platform.Object{VersionID: versionOf(out.VersionId, out.ETag), Modified: awssdk.ToTime(out.LastModified)}
+	object := platform.Object{VersionID: versionOf(out.VersionId, out.ETag), Tag: awssdk.ToString(out.ETag), Modified: awssdk.ToTime(out.LastModified)}
 	if awssdk.ToInt64(out.ContentLength) > maxBytes {
 		return object, platform.ObjectTooLarge(key, maxBytes)
 	}

@@ -50,7 +50,8 @@ func readObject(root *os.Root, name string, keepBytes int64) (object platform.Ob
 		}
 		rest, err := io.Copy(hash, file)
 		size = kept + rest
-		object = platform.Object{Body: body.Bytes(), VersionID: hex.EncodeToString(hash.Sum(nil)), Modified: info.ModTime()}
+		version := hex.EncodeToString(hash.Sum(nil))
+		object = platform.Object{Body: body.Bytes(), VersionID: version, Tag: version, Modified: info.ModTime()}
 		return err
 	})
 	return object, size, err

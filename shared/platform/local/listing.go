@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"slices"
@@ -20,7 +21,12 @@ const unreadableTag = "unreadable"
 
 // List hashes every match, since an edit can leave size and time as they were.
 func (b bucket) List(ctx context.Context, prefix string) ([]platform.Entry, error) {
-	found := &listing{prefix: prefix}
+	return b.ListAfter(ctx, prefix, "", math.MaxInt)
+}
+
+// ListAfter opens few files besides those of its page.
+func (b bucket) ListAfter(ctx context.Context, prefix, after string, limit int) ([]platform.Entry, error) {
+	found := &listing{prefix: prefix, after: after, limit: limit}
 	err := b.open(ctx, func(dir folder) error {
 		tops, err := fs.ReadDir(dir.root.FS(), ".")
 		if err != nil {
@@ -37,17 +43,21 @@ func (b bucket) List(ctx context.Context, prefix string) ([]platform.Entry, erro
 		return nil, fmt.Errorf("list objects under %q: %w", prefix, err)
 	}
 	slices.SortFunc(found.entries, platform.ByKey)
-	return found.entries, nil
-}
-
-func (b bucket) ListAfter(ctx context.Context, prefix, after string, limit int) ([]platform.Entry, error) {
-	all, err := b.List(ctx, prefix)
-	return platform.PageOf(all, after, limit), err
+	return platform.PageOf(found.entries, after, limit), nil
 }
 
 type listing struct {
-	prefix  string
-	entries []platform.Entry
+	prefix, after string
+	limit         int
+	entries       []platform.Entry
+	// end is empty until a page's worth has been found. No key of the page can then lie past it.
+	end string
+}
+
+// outsidePage reports whether key, and every key below it, is sure to be on another page.
+func (l *listing) outsidePage(key string) bool {
+	const afterSlash = "0"
+	return key+afterSlash <= l.after || l.end != "" && key > l.end
 }
 
 // concerns reports whether key, or a key below it, can be listed.
@@ -74,7 +84,7 @@ func (l *listing) addTop(ctx context.Context, dir folder, top string) error {
 
 // addFolder follows links as Get does, except those that lead back to a folder it is in.
 func (l *listing) addFolder(ctx context.Context, root *os.Root, top, folder string, within []fs.FileInfo) error {
-	children, err := fs.ReadDir(root.FS(), folder)
+	children, err := namesIn(root, folder)
 	if err != nil {
 		return asNotFound(err)
 	}
@@ -82,11 +92,10 @@ func (l *listing) addFolder(ctx context.Context, root *os.Root, top, folder stri
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		name := path.Join(folder, child.Name())
+		name := path.Join(folder, child)
 		key := top + "/" + keyOf(name)
 		// A folder that continues a long name has no key of its own to go by.
-		continues := child.IsDir() && strings.HasSuffix(name, continued)
-		if !continues && (!l.concerns(key) || pathOf(keyOf(name)) != name) {
+		if !continuesName(root, name) && (l.outsidePage(key) || !l.concerns(key) || pathOf(keyOf(name)) != name) {
 			continue
 		}
 		info, err := root.Stat(name)
@@ -104,14 +113,37 @@ func (l *listing) addFolder(ctx context.Context, root *os.Root, top, folder stri
 	return nil
 }
 
+// namesIn is fs.ReadDir without a look at each child.
+func namesIn(root *os.Root, folder string) ([]string, error) {
+	file, err := root.Open(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	names, err := file.Readdirnames(0)
+	slices.Sort(names)
+	return names, err
+}
+
+func continuesName(root *os.Root, name string) bool {
+	if !strings.HasSuffix(name, continued) {
+		return false
+	}
+	info, err := root.Lstat(name)
+	return err == nil && info.IsDir()
+}
+
 func (l *listing) addFile(root *os.Root, name, key string) {
-	if !strings.HasPrefix(key, l.prefix) {
+	if !strings.HasPrefix(key, l.prefix) || key <= l.after {
 		return
 	}
 	switch object, _, err := readObject(root, name, 0); {
 	case err == nil:
-		l.entries = append(l.entries, platform.Entry{Key: key, Tag: object.VersionID, Modified: object.Modified})
+		l.entries = append(l.entries, platform.Entry{Key: key, Tag: object.Tag, Modified: object.Modified})
 	case !errors.Is(err, platform.ErrNotFound):
 		l.entries = append(l.entries, platform.Entry{Key: key, Tag: unreadableTag})
+	}
+	if l.end == "" && len(l.entries) > 0 && len(l.entries) >= l.limit {
+		l.end = slices.MaxFunc(l.entries, platform.ByKey).Key
 	}
 }

@@ -15,13 +15,8 @@ import (
 // bucket gives every Put a new version, even of the same bytes, as S3 does.
 type bucket struct {
 	guard
-	objects  map[string]object
+	objects  map[string]platform.Object
 	versions int
-}
-
-type object struct {
-	platform.Object
-	tag string
 }
 
 func (b *bucket) lockKey(ctx context.Context, key string) error {
@@ -40,7 +35,7 @@ func (b *bucket) Get(ctx context.Context, key string, maxBytes int64) (platform.
 	if !ok {
 		return platform.Object{}, fmt.Errorf("object %q: %w", key, platform.ErrNotFound)
 	}
-	found := platform.Object{VersionID: stored.VersionID, Modified: stored.Modified}
+	found := platform.Object{VersionID: stored.VersionID, Tag: stored.Tag, Modified: stored.Modified}
 	if int64(len(stored.Body)) > maxBytes {
 		return found, platform.ObjectTooLarge(key, maxBytes)
 	}
@@ -55,10 +50,7 @@ func (b *bucket) Put(ctx context.Context, key string, body []byte) (string, erro
 	defer b.mu.Unlock()
 	b.versions++
 	version := "v" + strconv.Itoa(b.versions)
-	b.objects[key] = object{
-		Object: platform.Object{Body: bytes.Clone(body), VersionID: version, Modified: time.Now()},
-		tag:    platform.Address(body),
-	}
+	b.objects[key] = platform.Object{Body: bytes.Clone(body), VersionID: version, Tag: platform.Address(body), Modified: time.Now()}
 	return version, nil
 }
 
@@ -79,7 +71,7 @@ func (b *bucket) List(ctx context.Context, prefix string) ([]platform.Entry, err
 	var entries []platform.Entry
 	for key, stored := range b.objects {
 		if strings.HasPrefix(key, prefix) {
-			entries = append(entries, platform.Entry{Key: key, Tag: stored.tag, Modified: stored.Modified})
+			entries = append(entries, platform.Entry{Key: key, Tag: stored.Tag, Modified: stored.Modified})
 		}
 	}
 	slices.SortFunc(entries, platform.ByKey)

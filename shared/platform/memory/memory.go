@@ -28,7 +28,7 @@ func New() *Platform {
 		vault:    &vault{versions: map[entry][]platform.Found{}},
 	}
 	p.Platform = platform.Platform{
-		Bucket:   &bucket{objects: map[string]object{}},
+		Bucket:   &bucket{objects: map[string]platform.Object{}},
 		Blobs:    &blobs{byAddress: map[string][]byte{}},
 		Store:    &store{partitions: map[string]map[string]item{}},
 		Queue:    p.queue,

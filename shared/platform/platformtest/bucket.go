@@ -61,6 +61,7 @@ func bucketReturnsNewest(s suite) {
 	got, after := s.object(key), s.entries(key)[0]
 	s.equal("body", string(got.Body), "\x00\xff2")
 	s.equal("version", got.VersionID, second)
+	s.equal("tag", got.Tag, after.Tag)
 	if second == "" || second == first || after.Tag == before.Tag {
 		s.Errorf("new content has version %q and tag %q, after %q and %q", second, after.Tag, first, before.Tag)
 	}

@@ -193,7 +193,7 @@ func followRoll(ctx context.Context, r *state.Record, roller resource.Roller) (o
 		if !timing.MayLag(askedAt, roll.ContinuedAt) {
 			r.Waiting = status.Reason(progress.WaitingFor)
 		}
-		r.Note, result.again = fmt.Sprintf("rolling: %d%%", progress.Percent), timing.NextPoll(roll.StartedAt)
+		r.Note, result.again = fmt.Sprintf("rolling: %d%%", progress.Percent), timing.NextRollPoll(roll.StartedAt, len(r.Alarms) > 0)
 		if progress.Message != "" {
 			r.Note += " (" + progress.Message + ")"
 		}

@@ -129,7 +129,7 @@ func (w *Watch) Proven(r *state.Record) bool {
 // judgeBake ends a bake, fails it or leaves it for later. If it does none of these, Prove has a look to take first.
 func (w *Watch) judgeBake(r *state.Record) {
 	e := w.executor
-	end, look := r.Roll.HealthyAt.Add(w.bake(r)), time.Now().Add(alarmPoll)
+	end, look := r.Roll.HealthyAt.Add(w.bake(r)), timing.Later(time.Now().Add(alarmPoll), timing.NextRollPoll(r.Roll.HealthyAt, true))
 	if r.StartedAt.Before(end) && r.Waiting != status.ForData { // What may go wrong from here has its time from the end of the bake.
 		r.StartedAt = end
 		e.stored.Touch(r)

@@ -38,6 +38,8 @@ type Batched struct {
 	Fleets []*state.Record
 	// Repairs is set if drift that is known already is still worth a reconcile.
 	Repairs bool
+	// Hash is set if the records' Hashed properties are still hashed. It does the same to what is read.
+	Hash    func(values resource.Values, properties []string) resource.Values
 	Scope   scope.Scope
 	Catalog *resource.Catalog
 }
@@ -109,6 +111,10 @@ func (b *DriftBatch) Read(ctx context.Context, atLeast int) {
 func (b *DriftBatch) judge(ctx context.Context, observer *cloud.Observer, one Batched) {
 	for _, d := range one.Resources {
 		live, err := observer.ByID(d.Record.Address, d.Record.ID)
+		if live != nil && one.Hash != nil {
+			live = new(*live)
+			live.Properties = one.Hash(live.Properties, d.Record.Hashed)
+		}
 		switch {
 		case cloud.Throttled(err): // A call for each spec would make that worse.
 			b.Log.WarnContext(ctx, "throttled: the next sweep will check for drift", "spec", one.Spec, "resource", d.Key)

@@ -9,6 +9,7 @@ import (
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine/internal/cloud"
 	"github.com/specdrop/specdrop/shared/engine/internal/sizing"
+	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
@@ -67,4 +68,21 @@ func warnIfOver(s *status.Status, what string, dates timetable.Dates, timeZone s
 	if dates.Over(timeZone, time.Now()) {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("%s have run out with %s: add the coming ones, or remove them", what, dates[len(dates)-1]))
 	}
+}
+
+// NextWarning is when a list of dates will next run out, and so change the status by itself. It is zero if none will.
+func NextWarning(inForce *spec.Spec) time.Time {
+	var first timing.Requeue
+	note := func(dates timetable.Dates, timeZone string) {
+		if !dates.Over(timeZone, time.Now()) {
+			first.IdleUntil(dates.End(timeZone))
+		}
+	}
+	for _, schedule := range inForce.Schedules {
+		note(schedule.Except, schedule.TimeZone)
+	}
+	for _, w := range inForce.Policy.Freeze {
+		note(w.Dates, w.TimeZone)
+	}
+	return first.At
 }

@@ -31,6 +31,15 @@ func NextPoll(since time.Time) time.Time {
 	return time.Now().Add(min(max(time.Since(since)/4, time.Second), 30*time.Second))
 }
 
+// NextRollPoll is NextPoll for a roll or a bake. After a quarter of an hour it slows down further, to two minutes after an hour.
+func NextRollPoll(since time.Time, hasAlarms bool) time.Time {
+	slowest := 2 * time.Minute
+	if hasAlarms { // Most alarms are evaluated once a minute, so one that fires is seen.
+		slowest = 50 * time.Second
+	}
+	return Later(NextPoll(since), time.Now().Add(min(time.Since(since)/30, slowest)))
+}
+
 // BackOff counts one more transient fault. The delay doubles from a second to a minute, with jitter.
 func BackOff(b state.Backoff) state.Backoff {
 	now := time.Now()
@@ -97,6 +106,12 @@ func (r *Requeue) IdleUntil(at time.Time) {
 	if !at.IsZero() && (r.At.IsZero() || at.Before(r.At)) {
 		r.At = at
 	}
+}
+
+// Add asks for what another has collected.
+func (r *Requeue) Add(other Requeue) {
+	r.IdleUntil(other.At)
+	r.Working = r.Working || other.Working
 }
 
 // WorkAt asks for a reconcile at a time when work can go on.

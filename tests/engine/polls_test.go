@@ -1,0 +1,91 @@
+package engine_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/specdrop/specdrop/shared/intake/wake"
+	"github.com/specdrop/specdrop/shared/layout"
+	"github.com/specdrop/specdrop/shared/sandbox"
+	"github.com/specdrop/specdrop/shared/status"
+	"github.com/specdrop/specdrop/tests/enginetest"
+	"github.com/specdrop/specdrop/tests/expect"
+	"github.com/specdrop/specdrop/tests/meter"
+)
+
+// inLongRoll starts five minutes into a roll to ami-2, whose first batch takes three hours.
+func inLongRoll(t *testing.T, test func(*world, *meter.Meter)) {
+	t.Helper()
+	enginetest.Run(t, sandbox.Options{RollBatch: 3 * time.Hour}, func(inner *enginetest.World) {
+		w := &world{inner}
+		m := w.metered()
+		w.Apply(patientFleet("ami-1"))
+		w.Drop(web, patientFleet("ami-2"))
+		w.Wait(5 * time.Minute)
+		test(w, m)
+	})
+}
+
+func patientFleet(imageID string) string {
+	return specOf(fleet("fleet", image(imageID), options("customTimeouts: {update: 12h}")))
+}
+
+// turnsIn counts the wake-ups of a span of time.
+func (w *world) turnsIn(span time.Duration) (turns int) {
+	worker := w.Worker
+	defer func() { w.Worker = worker }()
+	w.Worker = func(ctx context.Context, up wake.Up) error {
+		turns++
+		return worker(ctx, up)
+	}
+	w.Wait(span)
+	return turns
+}
+
+func TestAPollWithNoNewsReadsNeitherTheSpecNorTheStatus(t *testing.T) {
+	inLongRoll(t, func(w *world, m *meter.Meter) {
+		m.Take()
+		expect.Same(w.T, "polls", 1, w.turnsIn(30*time.Second))
+		// The gets are of the lease and the throttle, and the writes take and release the lease.
+		want := map[meter.Request]int{meter.StoreGet: 2, meter.StoreList: 1, meter.StoreWrite: 2, meter.QueueSend: 1}
+		expect.Same(w.T, "requests", want, m.Take())
+	})
+}
+
+func TestALongRollIsPolledLessOftenAndANotificationWakesItAtOnce(t *testing.T) {
+	inLongRoll(t, func(w *world, _ *meter.Meter) {
+		expect.Same(w.T, "polls in ten early minutes", 20, w.turnsIn(10*time.Minute))
+		w.Wait(time.Hour)
+		expect.Same(w.T, "polls in ten late minutes", 5, w.turnsIn(10*time.Minute))
+
+		w.Clouds.ResetCalls()
+		expect.Same(w.T, "woken", []string{web}, expect.Must(w.Intake().Notify(w.T.Context(), w.group().ID)))
+		w.Work(0)
+		expect.Same(w.T, "the roll was read", true, len(w.Clouds.Calls()) > 0)
+	})
+}
+
+func TestAnUploadDuringARollIsReadAtItsEventOrByTheNextSweep(t *testing.T) {
+	for name, tell := range map[string]func(*world){
+		"event": func(w *world) { w.Wake(web); w.Work(0) },
+		"sweep": func(w *world) { w.Sweep() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inLongRoll(t, func(w *world, _ *meter.Meter) {
+				w.PutSilently(layout.SpecKey(web), patientFleet("ami-3"))
+				tell(w)
+				expect.Same(w.T, "revision", 3, w.Status(web).Revision)
+			})
+		})
+	}
+}
+
+func TestThePollThatEndsARollReadsTheUpload(t *testing.T) {
+	inLongRoll(t, func(w *world, _ *meter.Meter) {
+		w.PutSilently(layout.SpecKey(web), patientFleet("ami-3"))
+		w.Wait(24 * time.Hour)
+		w.Expect(web, status.Ready, "")
+		expect.Same(w.T, "images", []string{"ami-3"}, images(w.group()))
+	})
+}
