@@ -12,12 +12,14 @@ import (
 type traffic struct {
 	cost
 	requests, bytes float64
+	// allRequests and allWrites count those to the buckets too.
+	allRequests, allWrites float64
 }
 
 func (b *bench) withTraffic(s *site, mode string) (t traffic) {
 	var output []byte
 	t.cost, output = b.measure(s, must(os.Executable()), mode, ".")
-	if _, err := fmt.Sscan(string(output), &t.requests, &t.bytes); err != nil {
+	if _, err := fmt.Sscan(string(output), &t.requests, &t.bytes, &t.allRequests, &t.allWrites); err != nil {
 		check(fmt.Errorf("%w: %s", err, output))
 	}
 	return t
@@ -44,28 +46,16 @@ func oneSpec(s *site, resources int) {
 func (b *bench) growth() {
 	columns := []string{"Time", "Memory", "Store requests", "Store bytes", "Cloud calls"}
 	table("Ten times the work, on a first apply", append([]string{"Work"}, columns...)...)
-	crowded := b.tenfold("specs of 3 resources", manySpecs)
+	b.tenfold("specs of 3 resources", manySpecs)
 	b.tenfold("Elastigroups in one spec", oneSpec)
-
-	letWritesAge()
-	swept := b.withTraffic(crowded, "-sweep")
-	crowded.expectOnlyReads()
-	calls := map[string]int{}
-	for _, call := range crowded.clouds.Calls() {
-		calls[call.Operation]++
-	}
-	table("A sweep of 1,000 unchanged specs", columns...)
-	row(swept.cells()...)
-	fmt.Printf("\nIt wrote nothing to a cloud. Its calls: %v\n", calls)
 }
 
-// tenfold gives a site of the larger size.
-func (b *bench) tenfold(work string, fill func(*site, int)) (s *site) {
+func (b *bench) tenfold(work string, fill func(*site, int)) {
 	var results [2]traffic
 	for i, count := range []int{100, 1000} {
 		var costs []cost
 		for range repeats {
-			s = b.newSite(0)
+			s := b.newSite(0)
 			fill(s, count)
 			results[i] = b.withTraffic(s, "-apply")
 			if costs = append(costs, results[i].cost); len(s.clouds.Spot().Groups()) != count {
@@ -81,5 +71,4 @@ func (b *bench) tenfold(work string, fill func(*site, int)) (s *site) {
 		cells = append(cells, times(ratio)+", "+verdict(ratio <= 12))
 	}
 	row(append(cells, times(large.calls/small.calls))...)
-	return s
 }

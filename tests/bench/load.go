@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"github.com/specdrop/specdrop/shared/cli/runner"
@@ -14,13 +13,14 @@ import (
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/platform/local"
 	"github.com/specdrop/specdrop/shared/provider"
+	"github.com/specdrop/specdrop/tests/meter"
 )
 
-// load does what `specdrop run --once` does, or a sweep, and prints the store's requests and bytes.
+// load does what `specdrop run --once` does, or a sweep, and prints the figures of a traffic.
 func load(dir string, sweep bool) {
 	ctx, services := context.Background(), must(local.Open(dir)).Platform
-	store := &countedStore{Store: services.Store}
-	services.Store = store
+	requests := &meter.Meter{}
+	services = requests.Platform(services)
 	clouds, log := provider.FromEnv(os.Getenv, services.Secrets), slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	r := runner.New(engine.New(engine.Options{Platform: services, Catalog: clouds.Catalog(), Log: log, SoleProcess: true}), log)
 	if sweep {
@@ -30,7 +30,8 @@ func load(dir string, sweep bool) {
 	} else {
 		check(r.Once(ctx))
 	}
-	fmt.Println(store.requests.Load(), store.bytes.Load())
+	counts := requests.Take()
+	fmt.Println(counts[meter.StoreGet]+counts[meter.StoreList]+counts[meter.StoreWrite], requests.StoreBytes(), meter.Stored(counts), meter.Writes(counts))
 }
 
 // promptQueue leaves out the pauses between a sweep's batches.
@@ -38,33 +39,4 @@ type promptQueue struct{ platform.Queue }
 
 func (q promptQueue) Send(ctx context.Context, body string, _ time.Duration) error {
 	return q.Queue.Send(ctx, body, 0)
-}
-
-type countedStore struct {
-	platform.Store
-	requests, bytes atomic.Int64
-}
-
-func (s *countedStore) Get(ctx context.Context, key platform.Key) ([]byte, error) {
-	data, err := s.Store.Get(ctx, key)
-	s.requests.Add(1)
-	s.bytes.Add(int64(len(data)))
-	return data, err
-}
-
-func (s *countedStore) List(ctx context.Context, r platform.Range) ([]platform.Item, error) {
-	items, err := s.Store.List(ctx, r)
-	s.requests.Add(1)
-	for _, item := range items {
-		s.bytes.Add(int64(len(item.Data)))
-	}
-	return items, err
-}
-
-func (s *countedStore) Write(ctx context.Context, ops ...platform.Op) error {
-	s.requests.Add(1)
-	for _, op := range ops {
-		s.bytes.Add(int64(len(op.Data) + len(op.If.Data)))
-	}
-	return s.Store.Write(ctx, ops...)
 }

@@ -22,10 +22,16 @@ var sections = []struct {
 	{"estate", (*bench).estate},
 	{"pipeline", (*bench).pipelineStage},
 	{"overview", (*bench).overview},
+	{"sweep", (*bench).sweep},
 }
 
 func main() {
-	only := flag.String("only", "", "run only the sections in this `list`: opentofu, elastigroups, start, growth, largest, estate, pipeline, overview")
+	var names []string
+	for _, section := range sections {
+		names = append(names, section.name)
+	}
+	only := flag.String("only", "", "run only the sections in this `list`: "+strings.Join(names, ", "))
+	beside := flag.String("beside", "", "sweep with this `program` too, which is the benchmark as built from another commit")
 	apply := flag.String("apply", "", "internal: apply the specs of this `folder`, and print the store's traffic")
 	sweep := flag.String("sweep", "", "internal: the same, for a sweep")
 	flag.Parse()
@@ -33,7 +39,7 @@ func main() {
 		load(*apply+*sweep, *sweep != "")
 		return
 	}
-	b := &bench{dir: must(os.MkdirTemp("", "specdrop-bench"))}
+	b := &bench{dir: must(os.MkdirTemp("", "specdrop-bench")), beside: *beside}
 	defer os.RemoveAll(b.dir)
 	fmt.Printf("%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	for _, section := range sections {
