@@ -58,6 +58,8 @@ type Query struct {
 	Brief bool
 	// Exact asks for each of IDs to be read by itself, where the service's list may leave properties out.
 	Exact bool
+	// Hint says that nothing is done on the answer's word alone, so it may come from a list that is up to a minute old.
+	Hint bool
 }
 
 // Live is an object as the cloud reports it.

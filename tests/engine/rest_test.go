@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/platform/memory"
+	"github.com/specdrop/specdrop/shared/sandbox"
 	"github.com/specdrop/specdrop/shared/scope"
 	"github.com/specdrop/specdrop/shared/state"
 	"github.com/specdrop/specdrop/shared/status"
@@ -60,6 +62,27 @@ func TestASweepOfSpecsAtRestMakesFewRequestsAndNoWrite(t *testing.T) {
 			w.T.Error("the sweep did not look for drift")
 		}
 		w.ExpectWrites()
+	})
+}
+
+func TestTheBatchesOfASweepShareOneListOfSpot(t *testing.T) {
+	inWorld(t, func(w *world) {
+		const specs = 203
+		for i := range specs {
+			w.Drop(fmt.Sprintf("s%03d.yaml", i), specOf(fleet(fmt.Sprint("fleet", i), edits{"description": "as declared"})))
+		}
+		w.Settle()
+		w.Sweep()
+		for _, group := range w.Clouds.Spot().Groups() {
+			if group.Name == "fleet202" {
+				w.byHand(http.MethodPut, "/"+group.ID, `{"group": {"description": "by hand"}}`)
+			}
+		}
+		w.Clouds.ResetCalls()
+		w.Sweep()
+		lists := slices.DeleteFunc(w.Clouds.Calls(), func(call sandbox.Call) bool { return call.Operation != "ListGroups" })
+		expect.Same(w.T, "lists", 1, len(lists))
+		expect.Same(w.T, "drift in the second batch", 1, len(w.Status("s202.yaml").Resources["fleet202"].Drift))
 	})
 }
 

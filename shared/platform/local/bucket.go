@@ -48,7 +48,8 @@ func readObject(root *os.Root, name string, keepBytes int64) (object platform.Ob
 		if err != nil {
 			return err
 		}
-		rest, err := io.Copy(hash, file)
+		// The wrapper keeps the file from copying itself, through a buffer far larger than most are.
+		rest, err := io.CopyBuffer(hash, struct{ io.Reader }{file}, make([]byte, min(info.Size()+1, 32<<10)))
 		size = kept + rest
 		version := hex.EncodeToString(hash.Sum(nil))
 		object = platform.Object{Body: body.Bytes(), VersionID: version, Tag: version, Modified: info.ModTime()}

@@ -26,6 +26,7 @@ const requestTimeout = 30 * time.Second
 // api is the way to Spot that all kinds share.
 type api struct {
 	roster   roster
+	hints    hints
 	halted   haltedRecycles
 	settings Settings
 	http     *http.Client
@@ -102,6 +103,10 @@ func get(path string) request { return request{method: http.MethodGet, path: pat
 
 // send returns the reply's items: nil if it has no list of them, and empty if the list is.
 func (c connection) send(ctx context.Context, r request) ([]resource.Document, error) {
+	return itemsOf[resource.Document](ctx, c, r)
+}
+
+func itemsOf[Item any](ctx context.Context, c connection, r request) ([]Item, error) {
 	raw := client.NewRequest(r.method, r.path)
 	maps.Copy(raw.Params, r.query)
 	if r.body != nil {
@@ -113,7 +118,7 @@ func (c connection) send(ctx context.Context, r request) ([]resource.Document, e
 	}
 	defer response.Body.Close()
 	var reply struct {
-		Response struct{ Items []resource.Document }
+		Response struct{ Items []Item }
 	}
 	if err := client.DecodeBody(response, &reply); err != nil {
 		return nil, r.failed(fmt.Errorf("reading Spot's reply: %w", err))
@@ -123,18 +128,24 @@ func (c connection) send(ctx context.Context, r request) ([]resource.Document, e
 
 // list never takes a reply without a list for an empty one.
 func (c connection) list(ctx context.Context, r request) ([]resource.Document, error) {
-	items, err := c.send(ctx, r)
+	return listOf[resource.Document](ctx, c, r)
+}
+
+func listOf[Item any](ctx context.Context, c connection, r request) ([]Item, error) {
+	items, err := itemsOf[Item](ctx, c, r)
 	if err == nil && items == nil {
 		return nil, r.failed(errors.New("the reply from Spot has no list of items"))
 	}
 	return items, err
 }
 
+var errNoID = errors.New("the reply from Spot lists an item without an id")
+
 // objects is list for items that each have an id.
 func (c connection) objects(ctx context.Context, r request) ([]resource.Document, error) {
 	items, err := c.list(ctx, r)
 	if slices.ContainsFunc(items, func(item resource.Document) bool { return textAt(item, "id") == "" }) {
-		return nil, r.failed(errors.New("the reply from Spot lists an item without an id"))
+		return nil, r.failed(errNoID)
 	}
 	return items, err
 }

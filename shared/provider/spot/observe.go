@@ -69,7 +69,14 @@ func (c *collection) search(ctx context.Context, conn connection, q resource.Que
 	if q.Place.Parent != "" {
 		listing.query = url.Values{c.declaration.ParentProperty: {q.Place.Parent}}
 	}
-	docs, err := conn.objects(ctx, listing)
+	var docs []resource.Document
+	var err error
+	hinted := q.Hint && len(q.Names) == 0
+	if hinted {
+		docs, err = c.api.hints.objects(ctx, conn, key, listing, q.IDs)
+	} else {
+		docs, err = conn.objects(ctx, listing)
+	}
 	if q.Place.Parent != "" && c.isGone(err) {
 		return nil, nil
 	}
@@ -88,7 +95,9 @@ func (c *collection) search(ctx context.Context, conn connection, q resource.Que
 			found = append(found, live)
 		}
 	}
-	c.api.roster.note(key, seen)
+	if !hinted {
+		c.api.roster.note(key, seen)
+	}
 	return found, nil
 }
 

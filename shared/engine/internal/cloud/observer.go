@@ -23,6 +23,8 @@ type Observer struct {
 	// waitsOutThrottling is set after so many reads that starting again would cost more than waiting. Answers last
 	// only for a reconcile, so a large spec that gave up at each throttle would spend its calls on the same objects.
 	waitsOutThrottling atomic.Bool
+	// Hints is set, before any read, if the answers only decide which specs to look at again.
+	Hints bool
 }
 
 type cacheKey struct {
@@ -202,6 +204,7 @@ func (e *cacheEntry) note(q resource.Query, found []resource.Live) {
 
 // observe asks again, alone, for each id that a batch lacks. Taking a list that was cut short for "gone" would make a duplicate.
 func (o *Observer) observe(ctx context.Context, kind resource.Kind, q resource.Query) (found []resource.Live, err error) {
+	q.Hint = o.Hints
 	err = o.client.Call(ctx, q.Place, Route{kind.Declaration().Type, Observing}, func(ctx context.Context) error {
 		found, err = kind.Observe(ctx, q)
 		return err

@@ -91,6 +91,7 @@ func (b *DriftBatch) Read(ctx context.Context, atLeast int) {
 
 		client := b.NewClient(ctx, first.Scope, first.Catalog)
 		observer := cloud.NewObserver(client, time.Now())
+		observer.Hints = true
 		observer.WaitOutThrottling()
 		for _, one := range together {
 			for _, d := range one.Resources {
