@@ -92,3 +92,21 @@ func TestOtherProcessesSteerARunningFolder(t *testing.T) {
 	run.Interrupt(t)
 	wantExit(t, run, 0, "revision 2: ready")
 }
+
+// A save that leaves content and time as they were shows in no scan.
+func TestRunIsNotifiedOfASave(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.drop(t, "resources: {}")
+	f.start(t, "run")
+	f.await(t, 1, status.Ready)
+	same := filepath.Join(f.dir, "same")
+	for range 3 { // Wake-ups from the start may still be queued.
+		expect.NoError(t, os.Remove(filepath.Join(f.dir, layout.StatusKey(specName))))
+		modified := expect.Must(os.Stat(f.specPath())).ModTime()
+		expect.NoError(t, os.WriteFile(same, []byte("resources: {}"), 0o600))
+		expect.NoError(t, os.Chtimes(same, modified, modified))
+		expect.NoError(t, os.Rename(same, f.specPath()))
+		f.await(t, 1, status.Ready)
+	}
+}

@@ -13,6 +13,7 @@ var (
 	cloudSDKs = regexp.MustCompile(`^(github\.com/aws|github\.com/spotinst|google\.golang\.org/api|cloud\.google\.com)(/|$)`)
 	providers = regexp.MustCompile(`^github\.com/specdrop/specdrop/shared/provider(/|$)`)
 	page      = regexp.MustCompile(`^github\.com/specdrop/specdrop/shared/cli/ui$`)
+	fileWatch = regexp.MustCompile(`^github\.com/fsnotify/fsnotify$`)
 	sandboxes = regexp.MustCompile(`^github\.com/specdrop/specdrop/shared/sandbox(/|$)`)
 )
 
@@ -24,7 +25,7 @@ func TestPackagesKeepToTheirSideOfEachBoundary(t *testing.T) {
 		"shared/state":       clouds,
 		"shared/spec":        clouds,
 		"shared/resource":    clouds,
-		"functions/...":      {sandboxes, page},
+		"functions/...":      {sandboxes, page, fileWatch},
 		"functions/upload":   {providers},
 		"functions/trigger":  {providers},
 		"functions/schedule": {providers},
@@ -45,7 +46,7 @@ func TestPackagesKeepToTheirSideOfEachBoundary(t *testing.T) {
 func TestBoundaryRulesRecogniseWhatTheCommandLinks(t *testing.T) {
 	t.Parallel()
 	imports := harness.Imports(t, "cmd/specdrop")["github.com/specdrop/specdrop/cmd/specdrop"]
-	for _, rule := range []*regexp.Regexp{cloudSDKs, providers, sandboxes, page} {
+	for _, rule := range []*regexp.Regexp{cloudSDKs, providers, sandboxes, page, fileWatch} {
 		if !slices.ContainsFunc(imports, rule.MatchString) {
 			t.Errorf("%s matches none of the command's packages", rule)
 		}

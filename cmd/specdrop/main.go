@@ -16,7 +16,7 @@ import (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	process := cli.Process{Args: os.Args[1:], Getenv: os.Getenv, In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	process := cli.Process{Args: os.Args[1:], Getenv: os.Getenv, In: os.Stdin, Out: os.Stdout, Err: os.Stderr, NotifiesOfFiles: true}
 	process.InIsTerminal = term.IsTerminal(int(os.Stdin.Fd()))
 	if out := int(os.Stdout.Fd()); term.IsTerminal(out) {
 		process.Out = colorable.NewColorableStdout() // An older Windows console knows no escapes.

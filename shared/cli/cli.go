@@ -24,6 +24,8 @@ type Process struct {
 	Window func() (columns, rows int)
 	// InIsTerminal says that a person can answer on In.
 	InIsTerminal bool
+	// NotifiesOfFiles lets `run` wait for the system's file notifications, which a test in virtual time cannot.
+	NotifiesOfFiles bool
 }
 
 const (

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/specdrop/specdrop/shared/cli/estate"
+	"github.com/specdrop/specdrop/shared/cli/filewatch"
 	"github.com/specdrop/specdrop/shared/cli/runner"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
@@ -82,6 +83,11 @@ func (a *app) run(ctx context.Context, s *site, once bool) error {
 	r := runner.New(s.Engine, a.logger())
 	r.BeforeWake = func(ctx context.Context, changed []string) error { return noteFolderMoves(ctx, a, s, changed) }
 	if !once {
+		if a.NotifiesOfFiles {
+			files := filewatch.New(a.dir, runner.Folders(), a.logger())
+			defer files.Close()
+			r.Notifications = files
+		}
 		a.out.printf("Watching %s. Press Ctrl-C to stop.", a.dir)
 		return r.Watch(ctx)
 	}

@@ -30,6 +30,8 @@ const (
 type Runner struct {
 	// BeforeWake, if set, is called before files wake their specs: with no keys at the start, and then with those that have changed.
 	BeforeWake func(ctx context.Context, changed []string) error
+	// Notifications, if set, tell Watch when to look at the bucket. Without them it finds changes by its slow scan alone.
+	Notifications Notifications
 
 	engine  *engine.Engine
 	upload  handler.Upload
@@ -42,7 +44,7 @@ func New(e *engine.Engine, log *slog.Logger) *Runner {
 		engine:  e,
 		upload:  handler.Upload{Bucket: e.Platform.Bucket, Queue: e.Platform.Queue, Log: log},
 		worker:  handler.Worker{Advance: e.Advance, Log: log},
-		watcher: watcher{bucket: e.Platform.Bucket},
+		watcher: watcher{bucket: e.Platform.Bucket, rest: restAfter},
 	}
 }
 
@@ -116,7 +118,7 @@ func (r *Runner) drain(ctx context.Context, untilAtRest bool) error {
 
 // wakeAll includes the specs whose files went while nothing was watching.
 func (r *Runner) wakeAll(ctx context.Context) error {
-	keys, err := r.watcher.start(ctx)
+	keys, err := r.watcher.start(ctx, r.Notifications)
 	if err == nil && r.BeforeWake != nil {
 		err = r.BeforeWake(ctx, nil)
 	}
