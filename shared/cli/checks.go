@@ -51,14 +51,3 @@ func printNewVerdicts(out *printer, label string, before, now []status.Check) {
 		}
 	}
 }
-
-// planWaitingForData is the id that `approve` takes to end a spec's wait for data, or empty if there is no such wait.
-func planWaitingForData(s status.Status) string {
-	switch {
-	case s.HeldCommand != nil && s.HeldCommand.Reason == status.ForData:
-		return s.HeldCommand.PlanID
-	case s.Reason == status.ForData && s.Plan != nil && len(s.Stages) == 0: // A pipeline has its own hints.
-		return s.Plan.ID
-	}
-	return ""
-}

@@ -36,7 +36,7 @@ func TestEachMeasurementIsPrintedAsItComesAndInTheStatus(t *testing.T) {
 func TestAWaitForDataExitsWith3AndNamesTheWayOut(t *testing.T) {
 	withCheckedFleet(t, func(f *folder) {
 		approve := func(id string) {
-			f.run("status", "web.yaml").prints("check cpu of fleet, at revision 2: unknown", "web.yaml "+id+" --override checks --reason TEXT")
+			f.run("status", "web.yaml").prints("check cpu of fleet, at revision 2: unknown", "--override checks --reason WHY web.yaml "+id)
 			f.run("approve", "web.yaml", id, "--override", "checks", "--reason", "closed", "--wait").exits(0)
 		}
 		f.run("set", "web.yaml", "image=ami-silent", "--wait").exits(3).prints("waiting (data)", "CPU has had no data")

@@ -30,8 +30,20 @@ func TestSyncPrintsTheDriftThatItFoundRightAfterAWrite(t *testing.T) {
 		f.write("web.yaml", appSpec)
 		f.apply().exits(0)
 		f.deleteApplication("shop")
-		f.run("sync", "web.yaml", "--wait").exits(0).prints("sync done", gone)
-		f.run("sync", "web.yaml", "--correct", "--wait").exits(0).prints("sync done", gone, "revision 1: ready")
-		f.run("sync", "web.yaml", "--wait").exits(0).omits(gone)
+		f.run("sync", "web.yaml", "--wait").exits(0).prints("sync done", gone).omits("no drift")
+		f.run("sync", "web.yaml", "--correct", "--wait").exits(0).prints("sync done", gone, "revision 1: ready").omits("no drift")
+		f.run("sync", "web.yaml", "--wait").exits(0).omits(gone).prints("sync done", "  web.yaml: no drift found\n")
+	})
+}
+
+func TestSyncSaysThatItFoundNoDriftOnlyIfItLooked(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		f.write("web.yaml", appSpec+"policy: {drift: ignore}\n")
+		f.apply().exits(0)
+		f.run("sync", "web.yaml", "--correct", "--wait").exits(0).prints("web.yaml: no drift found\n")
+		f.deleteApplication("shop")
+		f.run("sync", "web.yaml", "--wait").exits(0).prints("web.yaml: not checked for drift, as its policy.drift is ignore").omits("no drift")
+		f.write("web.yaml", appSpec)
+		f.run("sync", "web.yaml", "--wait").exits(0).prints("revision 2: ready").omits("drift")
 	})
 }

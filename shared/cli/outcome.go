@@ -37,15 +37,12 @@ func (a *app) awaitDispatches(ctx context.Context, s *site, out *printer, dispat
 		progress.leaveStages()
 		for _, d := range dispatches {
 			if d.Outcome != nil && d.Outcome.Release != 0 {
-				printReleaseSteps(out, a.dir, d.Status.Pipeline, d.Outcome.Release)
+				a.printWaysOn(out, aboutRelease(*d.Status, d.Outcome.Release), d.Status.ReleaseAdvice(d.Outcome.Release))
 			} else if out == a.out && d.needsPerson() {
 				if len(dispatches) > 1 {
 					out.printf("Next, for %s:", d.Spec)
 				}
 				a.printNextStep(*d.Status)
-				if d.Status.Reason == status.Paused {
-					out.printf("To end the pause: %s", a.suggestion("resume", d.Spec))
-				}
 			}
 		}
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
@@ -120,7 +117,7 @@ func (d *dispatch) look(ctx context.Context, s *site, progress *tracker) error {
 		d.settled = true
 	default:
 		if d.sent.Action == command.Sync && d.Revision == nil {
-			printFoundDrift(progress.out, current, d.planBefore)
+			d.printSyncFindings(ctx, s, progress.out, current)
 		}
 		d.lookAtRevision(current, progress)
 	}

@@ -172,7 +172,8 @@ func TestWhyFollowsAPipelineToTheMemberThatFailed(t *testing.T) {
 		plan := f.status("pipeline.yaml").Plan.ID
 		f.run("why", "pipeline.yaml").exits(3).prints("release 1: waiting (approval)", "specdrop approve", plan)
 		f.run("approve", "pipeline.yaml", plan, "--wait").exits(1)
-		f.run("why", "pipeline.yaml").exits(1).prints("release 1: ", "\nprod/web.yaml revision", "| the service is unhealthy", "specdrop retry", "specdrop rollback")
+		f.run("why", "pipeline.yaml").exits(1).prints("release 1: ", "\nprod/web.yaml revision", "| the service is unhealthy", "specdrop rollback", "specdrop retry").
+			prints("  rolled back: still in dev\n", "  rolled back: under pipeline.yaml\n")
 	})
 }
 

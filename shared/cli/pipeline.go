@@ -3,9 +3,7 @@ package cli
 import (
 	"maps"
 	"slices"
-	"strings"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/fatih/color"
 
 	"github.com/specdrop/specdrop/shared/status"
@@ -17,8 +15,8 @@ const shownMembers = 10
 var stageMarks = map[status.Phase]string{status.Pending: "○", status.Ready: "●", status.Failed: "✕", status.Cancelled: "✕"}
 
 // drawStages gives a row for each stage, with the releases that wait for it above, and its members below:
-// all of them if detailed, and otherwise those that are on their way.
-func drawStages(p status.Pipeline, detailed bool) (rows []styled) {
+// all of them if detailed, and otherwise those that are on their way. notes are as estate.MemberNotes gives them.
+func drawStages(p status.Pipeline, detailed bool, notes map[string]string) (rows []styled) {
 	widest := 0
 	for _, stage := range p.Stages {
 		widest = max(widest, len(stage.Name))
@@ -39,7 +37,7 @@ func drawStages(p status.Pipeline, detailed bool) (rows []styled) {
 		if i == len(p.Stages)-1 {
 			rail = "      "
 		}
-		for _, member := range memberRows(stage.Members, detailed) {
+		for _, member := range memberRows(stage.Members, detailed, notes) {
 			rows = append(rows, slices.Concat(paint(color.Faint, "%s", rail), member))
 		}
 	}
@@ -68,10 +66,10 @@ func releaseLabel(p status.Pipeline, number int) styled {
 }
 
 // memberRows puts those that need attention first, so that they are never the ones left out.
-func memberRows(members []status.Member, detailed bool) (rows []styled) {
+func memberRows(members []status.Member, detailed bool, notes map[string]string) (rows []styled) {
 	var shown, quiet []status.Member
 	for _, member := range members {
-		if member.Phase != status.Ready && member.Phase != status.Pending {
+		if member.Phase != status.Ready && member.Phase != status.Pending || notes[member.Spec] != "" {
 			shown = append(shown, member)
 		} else if detailed {
 			quiet = append(quiet, member)
@@ -83,52 +81,17 @@ func memberRows(members []status.Member, detailed bool) (rows []styled) {
 			return append(rows, paint(color.Faint, "and %d more", len(shown)-i))
 		}
 		rows = append(rows, slices.Concat(unstyled(member.Spec+": "), standingText(member.Condition)))
+		if note := notes[member.Spec]; note != "" {
+			rows = append(rows, paint(color.FgYellow, "  %s", note))
+		}
 	}
 	return rows
 }
 
-func printStages(out *printer, p status.Pipeline) {
-	for _, row := range drawStages(p, true) {
+func printStages(out *printer, p status.Pipeline, notes map[string]string) {
+	for _, row := range drawStages(p, true, notes) {
 		out.print(row)
 	}
-}
-
-// printReleaseSteps says what to run for each release that needs a person, or for only one if its number is given.
-func printReleaseSteps(out *printer, dir string, p status.Pipeline, only int) {
-	for _, release := range p.Releases {
-		if release.Next == nil || only != 0 && release.Number != only {
-			continue
-		}
-		purpose := "To let release %d go on: %s"
-		switch {
-		case release.Next.Action == "status":
-			purpose = "To see what release %d waits for: %s"
-		case release.Next.Action == "cancel":
-			purpose = "To give release %d up: %s"
-		case release.Phase == status.RolledBack || release.Phase == status.Cancelled:
-			purpose = "Set other values, or try release %d again: %s"
-		}
-		verb := func(action string) string { return stepLine(dir, status.Step{Action: action, Spec: release.Next.Spec}) }
-		if release.Phase == status.RolledBack {
-			out.printf("To see why: %s", verb("why"))
-			if slices.ContainsFunc(p.Stages, func(stage status.Stage) bool { return stage.Release == release.Number }) {
-				out.printf("To take it off the stages that still have it: %s", verb("rollback"))
-			}
-		}
-		out.printf(purpose, release.Number, stepLine(dir, *release.Next))
-	}
-}
-
-// stepLine is safe to paste into a POSIX shell, whatever the spec is called.
-func stepLine(dir string, step status.Step) string {
-	words := []string{"specdrop", step.Action}
-	if dir != "" {
-		words = append(words, "--dir", dir)
-	}
-	if words = append(words, step.Flags...); strings.HasPrefix(step.Spec, "-") {
-		words = append(words, "--")
-	}
-	return shellescape.QuoteCommand(slices.Concat(words, []string{step.Spec}, step.Args))
 }
 
 // aboutRelease turns a pipeline's status into that of one release, which may no longer be the newest.

@@ -116,3 +116,14 @@ func TestWatchTellsOfAnOlderReleaseThatComesToWait(t *testing.T) {
 		stop().exits(0).prints("api.yaml staging: release 1", "api.yaml release 1: waiting (approval)", "To let release 1 go on", "api.yaml release 2: waiting (approval)")
 	})
 }
+
+func TestAMemberThatHasGoneBackIsReadyForItsStageAndSaysWhyItsOwnStatusDiffers(t *testing.T) {
+	inFolder(t, func(f *folder) {
+		f.withPipeline()
+		f.run("set", "api.yaml", "location=US", "--wait").exits(3)
+		f.run("status", "api.yaml").omits("its own status")
+		f.run("set", "api.yaml", "location=unhealthy", "--wait").exits(1)
+		expect.Same(f.t, "its own phase", "rolledBack", string(f.status("staging.yaml").Phase))
+		f.run("status", "api.yaml").prints("staging.yaml: ready", "its own status is rolledBack, for revision 3: it runs revision 2\n")
+	})
+}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/specdrop/specdrop/shared/cli/estate"
 	"github.com/specdrop/specdrop/shared/cli/filewatch"
 	"github.com/specdrop/specdrop/shared/cli/runner"
 	"github.com/specdrop/specdrop/shared/layout"
@@ -105,8 +104,8 @@ func (a *app) run(ctx context.Context, s *site, once bool) error {
 		narrator.tell(current) // A spec that needed nothing has not been heard of.
 	}
 	for _, current := range all {
-		if steps := estate.Steps(current); len(steps) > 0 && exitFor(current.Phase) != exitFine {
-			a.out.printf("%s: %s", steps[0].Purpose, stepLine(a.dir, steps[0].Step))
+		if advice := current.Advice(); len(advice) > 0 && exitFor(current.Phase) != exitFine {
+			a.printAdvice(a.out, advice[:1])
 		}
 	}
 	return cmp.Or(unread, exitWith(exitForAll(all)))

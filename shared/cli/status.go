@@ -74,7 +74,7 @@ func (a *app) showStatus(ctx context.Context, s *site, name string, asJSON bool)
 		return err
 	}
 	if !asJSON {
-		a.printStatus(current)
+		a.printStatus(current, estate.MemberNotes(ctx, s.Platform.Bucket, current.Pipeline))
 	} else if err := printJSON(a.out, current); err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func standingText(s status.Condition) styled {
 	return slices.Concat(paint(phaseColours[s.Phase], "%s", phase), explanation(s.Message))
 }
 
-func (a *app) printStatus(s status.Status) {
+func (a *app) printStatus(s status.Status, memberNotes map[string]string) {
 	if len(s.Errors) > 1 {
 		s.Message = count(len(s.Errors), "error")
 	}
@@ -123,7 +123,7 @@ func (a *app) printStatus(s status.Status) {
 		a.out.print(paint(unpainted, "In force is revision %d: ", s.InForce.Revision), standingText(s.InForce.Condition))
 	}
 	if s.Paused != nil {
-		a.out.printf("It is %s. To go on: %s", pauseText(*s.Paused), a.suggestion("resume", s.Spec))
+		a.out.printf("It is %s.", pauseText(*s.Paused))
 	}
 	if s.HeldCommand != nil {
 		a.out.print(unstyled("The "), heldText(*s.HeldCommand))
@@ -135,7 +135,7 @@ func (a *app) printStatus(s status.Status) {
 	if len(s.Set) > 0 {
 		a.out.printf("Values from set: %s", strings.Join(s.Set, ", "))
 	}
-	printStages(a.out, s.Pipeline)
+	printStages(a.out, s.Pipeline, memberNotes)
 	a.printResources(s.Resources)
 	for _, key := range slices.Sorted(maps.Keys(s.Values)) {
 		a.out.print(paint(unpainted, "  value %s = %s", key, s.Values[key].Value), paint(color.Faint, " (from %s)", originText(s.Values[key])))
@@ -187,50 +187,4 @@ func otherName(other status.Other) string {
 		return other.ID
 	}
 	return other.Name + " (" + other.ID + ")"
-}
-
-// waitsWithPlan reports whether an approval of the plan can end the wait.
-func waitsWithPlan(s status.Status) bool {
-	return s.Plan != nil && slices.Contains([]status.Reason{status.ForApproval, status.Rejected, status.ForFreeze, status.ForAlarm}, s.Reason)
-}
-
-// printNextStep is for a spec that needs a person.
-func (a *app) printNextStep(s status.Status) {
-	if printReleaseSteps(a.out, a.dir, s.Pipeline, 0); s.File != nil {
-		return
-	}
-	if waitsWithPlan(s) {
-		a.out.printf("Plan %s:", s.Plan.ID)
-		a.renderPlan(*s.Plan)
-	}
-	switch {
-	case s.Reason == status.ForApproval && s.Plan != nil:
-		a.out.printf("To go ahead: %s", a.suggestion("approve", s.Spec, s.Plan.ID))
-	case s.Reason == status.Rejected && s.Plan != nil:
-		a.out.printf("Upload a spec without what was rolled back, or roll it out all the same: %s", a.suggestion("approve", s.Spec, s.Plan.ID))
-		a.out.printf("Or, without the plan's id: %s", a.suggestion("retry", s.Spec))
-	case waitsWithPlan(s):
-		guard := map[status.Reason]string{status.ForFreeze: "freeze", status.ForAlarm: "alarms"}[s.Reason]
-		override := status.Step{Action: "approve", Spec: s.Spec, Flags: []string{"--override", guard, "--reason", "WHY"}, Args: []string{s.Plan.ID}}
-		a.out.printf("To let an urgent fix through: %s", stepLine(a.dir, override))
-	case s.Reason == status.ForContinue:
-		a.out.printf("To shift the traffic: %s", a.suggestion("continue", s.Spec))
-	case s.Phase == status.RolledBack && s.LedBy != "": // A retry here could bring back what the pipeline has rejected.
-		a.out.printf("A pipeline releases to this spec, so ask there: %s", a.suggestion("why", s.LedBy))
-	case s.Phase == status.Failed || s.Phase == status.RolledBack || s.Phase == status.Cancelled:
-		a.out.printf("To see why: %s", a.suggestion("why", s.Spec))
-		a.out.printf("Upload a fixed spec, or try this one again: %s", a.suggestion("retry", s.Spec))
-	}
-	if id := planWaitingForData(s); id != "" {
-		a.out.printf("To go on without the check: %s --override checks --reason TEXT", a.suggestion("approve", s.Spec, id))
-	}
-	if s.InForce != nil && s.InForce.Reason == status.ForNewer {
-		a.out.printf("Revision %d starts no more rolls while a newer one waits. Let that one go ahead, or undo both: %s",
-			s.InForce.Revision, a.suggestion("rollback", s.Spec))
-	}
-}
-
-// suggestion is a command line that is safe to paste into a POSIX shell, whatever the spec is called.
-func (a *app) suggestion(verb string, args ...string) string {
-	return stepLine(a.dir, status.Step{Action: verb, Spec: args[0], Args: args[1:]})
 }

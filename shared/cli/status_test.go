@@ -100,7 +100,7 @@ func TestStatusNamesWhatElseRunsAndEveryWarningOnce(t *testing.T) {
 		s.InForce = &status.InForce{Revision: 2, Condition: status.Condition{Phase: status.Waiting, Reason: status.ForNewer}}
 		f.putStatus(s)
 		r := f.run("status", "web.yaml").exits(3).
-			prints("Plan p-1:", "warning: of the plan", "specdrop approve", "web.yaml p-1", "specdrop retry", "Revision 2 starts no more rolls", "specdrop rollback")
+			prints("Plan p-1:", "warning: of the plan", "specdrop approve", "web.yaml p-1", "specdrop retry", "To undo both", "specdrop rollback")
 		r.require(strings.Count(r.out, "of the plan") == 1, "only once", "the plan's warning")
 	})
 }

@@ -154,7 +154,7 @@ func (t *tracker) drawings() (rows []styled) {
 		if len(t.seen) > 1 {
 			rows = append(rows, paint(color.Bold, "%s", name))
 		}
-		rows = append(rows, drawStages(t.pipelines[name], false)...)
+		rows = append(rows, drawStages(t.pipelines[name], false, nil)...)
 	}
 	return rows
 }

@@ -74,13 +74,13 @@ func (a *app) carryOut(ctx context.Context, s *site, c command.Command, o sendOp
 func (a *app) sendAll(ctx context.Context, s *site, o sendOptions, commands ...command.Command) (all []*dispatch, err error) {
 	out := a.outUnless(o.asJSON)
 	for _, c := range commands {
-		var plans map[string]string
+		var before map[string]status.Status
 		if o.wait && c.Action == command.Sync {
-			plans = s.planIDs(ctx, c)
+			before = s.statusesFor(ctx, c)
 		}
 		dispatches, unsent := s.submit(ctx, c, o.wait)
 		for _, d := range dispatches {
-			d.planBefore = plans[d.Spec]
+			d.before = before[d.Spec]
 			d.print(out, c.Action)
 		}
 		all, err = append(all, dispatches...), errors.Join(err, unsent)
@@ -108,8 +108,8 @@ type dispatch struct {
 	doubtUntil time.Time
 	// heldSince is set while the status says that an alarm holds the command.
 	heldSince time.Time
-	// planBefore is the id of the plan that the status had before a sync was sent.
-	planBefore string
+	// before is the status from before a sync was sent.
+	before status.Status
 	// degraded is set if a fleet that the command has scaled does not get its instances.
 	degraded bool
 	settled  bool

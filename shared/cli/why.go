@@ -28,7 +28,7 @@ type diagnosis struct {
 }
 
 type nextStep struct {
-	estate.Advice
+	status.Advice
 	// Command is the step as a line for a shell.
 	Command string `json:"command"`
 }
@@ -85,7 +85,7 @@ func (q *inquiry) diagnose(ctx context.Context, s status.Status) diagnosis {
 		}
 	}
 	d.FailedRolls = q.failedRolls(ctx, s.Spec, d.causes())
-	d.Next = q.steps(estate.Steps(s))
+	d.Next = q.steps(s.Advice())
 	for _, e := range q.members(ctx, s) {
 		member := about(e)
 		if len(member.Problems) == 0 && !strings.Contains(d.causes(), e.Name) {
@@ -94,7 +94,7 @@ func (q *inquiry) diagnose(ctx context.Context, s status.Status) diagnosis {
 		member.FailedRolls = q.failedRolls(ctx, e.Name, d.causes()+member.causes())
 		// The way on from a member's failure is the pipeline's, as a direct command would take the member past its stages.
 		if exitFor(e.Status.Phase) != exitFailed {
-			member.Next = q.steps(estate.Steps(e.Status))
+			member.Next = q.steps(e.Status.Advice())
 		}
 		if d.Members = append(d.Members, member); len(d.Members) == shownMembers {
 			break
@@ -130,7 +130,7 @@ func (q *inquiry) failedRolls(ctx context.Context, name, causes string) []status
 	return slices.DeleteFunc(append([]status.FailedRoll{}, rolls...), func(roll status.FailedRoll) bool { return !strings.Contains(causes, roll.ID) })
 }
 
-func (q *inquiry) steps(advice []estate.Advice) []nextStep {
+func (q *inquiry) steps(advice []status.Advice) []nextStep {
 	steps := []nextStep{}
 	for _, given := range advice {
 		steps = append(steps, nextStep{given, stepLine(q.app.dir, given.Step)})
@@ -195,6 +195,9 @@ func (d diagnosis) printFindings(a *app) {
 		out.printf("  %s:%d:%d: %s", s.Errors[i].File, s.Errors[i].Line, s.Errors[i].Column, s.Errors[i].Message)
 	}
 	for _, p := range d.Problems {
+		if s.Phase == status.RolledBack && p.Resource == "" { // Its cause is where the rollback stands, and then the message above.
+			p.Cause = strings.TrimSuffix(p.Cause, ": "+s.Message)
+		}
 		if p.Resource != "" || p.Cause != s.Message {
 			out.print(spaces(2), problemLabel(p), explanation(p.Cause))
 		}

@@ -145,7 +145,7 @@ func TestOddNameNeverBreaksOutOfASuggestedCommand(t *testing.T) {
 		"a\nid\n.yaml":    "SPEC",
 	} {
 		_, got := published(t, status.Event{Spec: name, Revision: 1, Phase: status.Waiting, Reason: status.Paused})
-		if !strings.Contains(got, "\n  \"To go on: specdrop resume "+want+"\"\n") {
+		if !strings.Contains(got, "\n  \"To end the pause: specdrop resume "+want+"\"\n") {
 			t.Errorf("%q gives %s, want the argument %s", name, got, want)
 		}
 	}

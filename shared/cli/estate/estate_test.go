@@ -106,7 +106,7 @@ func TestProblemsComeFirstWithTheCommandsThatEndThem(t *testing.T) {
 	}, summary(entries))
 	var commands []string
 	for _, e := range entries {
-		for _, advice := range estate.Steps(e.Status) {
+		for _, advice := range e.Status.Advice() {
 			commands = append(commands, advice.Step.CommandLine())
 		}
 	}
@@ -135,12 +135,6 @@ func TestAPipelineRunsWhatItsLastStageHas(t *testing.T) {
 		}}
 		expect.Same(t, string(phase), want, estate.Running(s))
 	}
-}
-
-func TestAMemberThatItsPipelineRolledBackIsNotAdvisedToRetry(t *testing.T) {
-	advice := estate.Steps(status.Status{Spec: "dev/api.yaml", Revision: 2, Condition: status.Condition{Phase: status.RolledBack}, LedBy: "pipelines/api.yaml"})
-	expect.Same(t, "how much advice", 1, len(advice))
-	expect.Same(t, "the step", status.Step{Action: "why", Spec: "pipelines/api.yaml"}, advice[0].Step)
 }
 
 func TestARolledBackReleaseSaysFirstWhereItStillIs(t *testing.T) {

@@ -45,10 +45,8 @@ func Problems(s status.Status) []Problem {
 	if s.InForce != nil && s.InForce.Revision != s.AboutFile().Revision {
 		found = append(found, ofCondition(s.InForce.Condition, fmt.Sprintf("revision %d, which is in force: ", s.InForce.Revision))...)
 	}
-	for _, release := range s.Releases {
-		if isOlderAndOpen(s, release) {
-			found = append(found, ofCondition(release.Condition, fmt.Sprintf("release %d: ", release.Number))...)
-		}
+	for _, release := range s.OlderOpenReleases() {
+		found = append(found, ofCondition(release.Condition, fmt.Sprintf("release %d: ", release.Number))...)
 	}
 	if held := s.HeldCommand; held != nil {
 		found = append(found, Problem{Severity: Attention, Text: "command held", Cause: held.Action + ": " + held.Message})
@@ -89,11 +87,6 @@ func afterRollback(s status.Status) string {
 		return "undone everywhere: "
 	}
 	return "still in " + strings.Join(keeping, ", ") + ": "
-}
-
-// isOlderAndOpen reports whether a release waits or is being undone, while the top level is about something else.
-func isOlderAndOpen(s status.Status, release status.PipelineRelease) bool {
-	return (s.File == nil || release.Number != s.Revision) && (release.Phase == status.Waiting || release.Phase == status.RollingBack)
 }
 
 var failures = map[status.Phase]string{

@@ -1,4 +1,4 @@
-// Package estate reads the statuses of all specs at once, and says which are problems, why, and what to type.
+// Package estate reads the statuses of all specs at once, and says which are problems, and why.
 // The status table, `why` and the web page all go by it, so that they agree.
 package estate
 

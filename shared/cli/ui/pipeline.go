@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/cli/estate"
 	"github.com/specdrop/specdrop/shared/status"
 )
 
@@ -33,6 +34,14 @@ type memberView struct {
 	status.Member
 	// Own is from the member's own status. It is nil if that cannot be read.
 	Own *summary
+}
+
+// Note says why the member's own status has another phase.
+func (m memberView) Note() string {
+	if m.Own == nil {
+		return ""
+	}
+	return estate.MemberNote(m.Member, m.Own.Status)
 }
 
 type releaseRow struct {

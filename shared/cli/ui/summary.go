@@ -66,7 +66,7 @@ func (s summary) Causes() (causes []string) {
 	return causes
 }
 
-func (s summary) Steps() []estate.Advice { return estate.Steps(s.Status) }
+func (s summary) Steps() []status.Advice { return s.Status.Advice() }
 
 func (s summary) Running() string { return estate.Running(s.Status) }
 

@@ -109,3 +109,17 @@ func TestALongListIsCutButCountedWhole(t *testing.T) {
 	expect.Same(t, "cut", []int{1000, 1, mostRows, 799}, []int{cut.Tiles[0].Count, len(cut.Problems), len(cut.Others), cut.Omitted})
 	expect.Same(t, "whole", []int{999, 0}, []int{len(whole.Others), whole.Omitted})
 }
+
+func TestAReadyMemberSaysWhyItsOwnStatusDiffers(t *testing.T) {
+	ready := status.Condition{Phase: status.Ready}
+	stage := status.Stage{Members: []status.Member{{Spec: "a.yaml", Condition: ready}, {Spec: "b.yaml", Condition: ready}, {Spec: "unread.yaml", Condition: ready}}}
+	view := viewPipeline(status.Pipeline{Stages: []status.Stage{stage}}, reading{entries: []estate.Entry{
+		{Name: "a.yaml", Status: status.Status{Revision: 3, Condition: status.Condition{Phase: status.RolledBack}, InForce: &status.InForce{Revision: 2}}},
+		{Name: "b.yaml", Status: status.Status{Revision: 2, Condition: ready}},
+	}})
+	var notes []string
+	for _, member := range view.Stages[0].Shown {
+		notes = append(notes, member.Note())
+	}
+	expect.Same(t, "notes", []string{"its own status is rolledBack, for revision 3: it runs revision 2", "", ""}, notes)
+}
