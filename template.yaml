@@ -460,7 +460,10 @@ Resources:
                 Action: ["s3:PutObject", "s3:DeleteObject"]
                 Resource: !Sub arn:${AWS::Partition}:s3:::${BucketName}/status/*
               - Effect: Allow
-                Action: ["s3:GetObject", "s3:PutObject", "s3:DeleteObject"]
+                Action: ["s3:GetBucketVersioning", "s3:ListBucketVersions"]
+                Resource: !GetAtt StateBucket.Arn
+              - Effect: Allow
+                Action: ["s3:GetObject", "s3:PutObject", "s3:DeleteObjectVersion"]
                 Resource: !Sub ${StateBucket.Arn}/*
               - Effect: Allow
                 Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
@@ -835,6 +838,9 @@ Resources:
         ServerSideEncryptionConfiguration: [{ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}}]
       PublicAccessBlockConfiguration: {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
       LoggingConfiguration: {DestinationBucketName: !Ref AccessLogs, LogFilePrefix: state-bucket/}
+      # The worker removes single versions, so that a delete which lands late cannot take a blob that has been put again.
+      VersioningConfiguration: {Status: Enabled}
+      LifecycleConfiguration: {Rules: [{Status: Enabled, NoncurrentVersionExpiration: {NoncurrentDays: 1}, ExpiredObjectDeleteMarker: true}]}
 
   StateBucketPolicy:
     Type: AWS::S3::BucketPolicy

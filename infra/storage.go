@@ -49,7 +49,11 @@ func newStorage(scope constructs.Construct, bucketName string) storage {
 				ExpiredObjectDeleteMarker:   jsii.Bool(true),
 			}, shortLived(previewsFolder), shortLived(plansFolder)},
 		}),
-		state: newPrivateBucket(scope, "StateBucket", awss3.BucketProps{}),
+		state: newPrivateBucket(scope, "StateBucket", awss3.BucketProps{
+			// The worker removes single versions, so that a delete which lands late cannot take a blob that has been put again.
+			Versioned:      jsii.Bool(true),
+			LifecycleRules: &[]*awss3.LifecycleRule{{NoncurrentVersionExpiration: days(1), ExpiredObjectDeleteMarker: jsii.Bool(true)}},
+		}),
 		table: awsdynamodb.NewTable(scope, jsii.String("Table"), &awsdynamodb.TableProps{
 			PartitionKey:                     &awsdynamodb.Attribute{Name: jsii.String("pk"), Type: awsdynamodb.AttributeType_STRING},
 			SortKey:                          &awsdynamodb.Attribute{Name: jsii.String("sk"), Type: awsdynamodb.AttributeType_STRING},

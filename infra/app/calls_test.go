@@ -118,6 +118,7 @@ var (
 	// iamNames are where IAM's name differs. Anyone may ask who they are.
 	iamNames = map[string]string{
 		"s3:ListObjectsV2": "s3:ListBucket", "dynamodb:TransactWriteItems": "dynamodb:PutItem", "lambda:Invoke": "lambda:InvokeFunction", "sts:GetCallerIdentity": "",
+		"s3:ListObjectVersions": "s3:ListBucketVersions",
 	}
 	// IAM checks each kind of item in a transaction by itself.
 	transactionItems = map[string]string{"Delete": "dynamodb:DeleteItem", "Check": "dynamodb:ConditionCheckItem"}

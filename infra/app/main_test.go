@@ -153,6 +153,12 @@ func TestDataIsPrivateAndOutlivesTheStack(t *testing.T) {
 			object{"Prefix": layout.Plans, "ExpirationInDays": 1, "NoncurrentVersionExpiration": object{"NoncurrentDays": 1}},
 		}},
 	})
+	has(t, 1, "AWS::S3::Bucket", object{
+		"LoggingConfiguration": object{"LogFilePrefix": "state-bucket/"}, "VersioningConfiguration": object{"Status": "Enabled"},
+		"LifecycleConfiguration": object{"Rules": []any{
+			object{"NoncurrentVersionExpiration": object{"NoncurrentDays": 1}, "ExpirationInDays": assertions.Match_Absent()},
+		}},
+	})
 	has(t, 1, "AWS::DynamoDB::Table", object{
 		"KeySchema":                        []any{object{"AttributeName": "pk"}, object{"AttributeName": "sk"}},
 		"TimeToLiveSpecification":          object{"AttributeName": "expires", "Enabled": true},

@@ -36,6 +36,14 @@ var whichRolesMay = map[string][]string{
 	"s3:PutObject ${StateBucket.Arn}/0a11":                 {worker},
 	"s3:GetObject arn:aws:s3:::payroll/specs/a.yaml":       nil,
 
+	"s3:GetBucketVersioning ${StateBucket.Arn}":             {worker},
+	"s3:ListBucketVersions ${StateBucket.Arn}":              {worker},
+	"s3:DeleteObjectVersion ${StateBucket.Arn}/0a11":        {worker},
+	"s3:DeleteObject ${StateBucket.Arn}/0a11":               nil,
+	"s3:PutBucketVersioning ${StateBucket.Arn}":             nil,
+	"s3:ListBucketVersions " + bucketARN:                    nil,
+	"s3:DeleteObjectVersion " + bucketARN + "/specs/a.yaml": nil,
+
 	"dynamodb:Query ${Table.Arn}":                              {trigger, schedule, worker},
 	"dynamodb:PutItem ${Table.Arn}" + aSpec:                    {trigger, schedule, worker},
 	"dynamodb:PutItem ${Table.Arn}" + aMessage:                 {trigger, schedule, worker, relay},

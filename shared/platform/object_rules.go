@@ -26,9 +26,20 @@ func ObjectTooLarge(key string, maxBytes int64) error {
 // Address is where Blobs keeps data.
 func Address(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
+// IsAddress reports whether text has the form of a blob's address.
+func IsAddress(text string) bool { return addressPattern.MatchString(text) }
+
+// Validate refuses a version that no listing could have given.
+func (v BlobVersion) Validate() error {
+	if !IsAddress(v.Address) || v.ID == "" {
+		return fmt.Errorf("%.100q with the id %.100q is not a version of a blob", v.Address, v.ID)
+	}
+	return nil
+}
+
 // ReadBlob calls read only for a well-formed address, and returns only content that matches it.
 func ReadBlob(address string, read func() ([]byte, error)) ([]byte, error) {
-	if !addressPattern.MatchString(address) {
+	if !IsAddress(address) {
 		return nil, fmt.Errorf("blob address %.100q is not a SHA-256 in lower-case hex", address)
 	}
 	data, err := read()
@@ -48,4 +59,14 @@ func ByKey(a, b Entry) int { return strings.Compare(a.Key, b.Key) }
 func PageOf(all []Entry, after string, limit int) []Entry {
 	rest := slices.DeleteFunc(all, func(e Entry) bool { return e.Key <= after })
 	return rest[:min(len(rest), limit)]
+}
+
+// AddressesAfter pages Blobs.List for a platform that can only list every name. It leaves out those that are no address.
+func AddressesAfter(names []string, cursor string, limit int) (addresses []string, next string) {
+	addresses = slices.DeleteFunc(names, func(name string) bool { return name <= cursor || !IsAddress(name) })
+	slices.Sort(addresses)
+	if len(addresses) <= limit {
+		return addresses, ""
+	}
+	return addresses[:limit], addresses[limit-1]
 }

@@ -18,6 +18,7 @@ const (
 	CloudCall   Kind = "cloud call"
 	StoreWrite  Kind = "store write"
 	BlobWrite   Kind = "blob write"
+	BlobRemoval Kind = "blob removal"
 	BucketWrite Kind = "bucket write"
 	Notice      Kind = "notice"
 	Send        Kind = "wake-up sent"
@@ -94,6 +95,10 @@ type blobs struct {
 
 func (b blobs) Put(ctx context.Context, data []byte) (string, error) {
 	return passFor(ctx, b.gated, BlobWrite, func(ctx context.Context, on Target) (string, error) { return on.Blobs.Put(ctx, data) })
+}
+
+func (b blobs) Remove(ctx context.Context, version platform.BlobVersion) error {
+	return b.pass(ctx, Effect{Kind: BlobRemoval}, func(ctx context.Context, on Target) error { return on.Blobs.Remove(ctx, version) })
 }
 
 type bucket struct {

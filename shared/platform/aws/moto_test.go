@@ -30,6 +30,7 @@ func TestAgainstMoto(t *testing.T) {
 
 	t.Run("specdrop's own secrets are hidden however they are spelt", func(t *testing.T) { ownSecretsAreHidden(t, cfg) })
 	t.Run("look-ups reach other regions and stages", func(t *testing.T) { lookUpsReachRegionsAndStages(t, cfg) })
+	t.Run("blobs from before versioning are removed only with it", func(t *testing.T) { earlierBlobsAreRemovedOnlyWithVersioning(t, cfg) })
 
 	t.Run("a published message arrives as it was written", func(t *testing.T) {
 		stack := moto.Provision(t)

@@ -82,32 +82,3 @@ func (b *bucket) ListAfter(ctx context.Context, prefix, after string, limit int)
 	all, err := b.List(ctx, prefix)
 	return platform.PageOf(all, after, limit), err
 }
-
-type blobs struct {
-	guard
-	byAddress map[string][]byte
-}
-
-func (b *blobs) Put(ctx context.Context, data []byte) (string, error) {
-	address := platform.Address(data)
-	if err := b.lock(ctx); err != nil {
-		return "", err
-	}
-	defer b.mu.Unlock()
-	b.byAddress[address] = bytes.Clone(data)
-	return address, nil
-}
-
-func (b *blobs) Get(ctx context.Context, address string) ([]byte, error) {
-	return platform.ReadBlob(address, func() ([]byte, error) {
-		if err := b.lock(ctx); err != nil {
-			return nil, err
-		}
-		defer b.mu.Unlock()
-		data, ok := b.byAddress[address]
-		if !ok {
-			return nil, platform.ErrNotFound
-		}
-		return bytes.Clone(data), nil
-	})
-}

@@ -16,6 +16,8 @@ import (
 type Platform struct {
 	platform.Platform
 
+	store    *store
+	blobs    *blobs
 	queue    *queue
 	notifier *notifier
 	vault    *vault
@@ -23,14 +25,16 @@ type Platform struct {
 
 func New() *Platform {
 	p := &Platform{
+		store:    &store{partitions: map[string]map[string]item{}},
+		blobs:    &blobs{byAddress: map[string]blob{}},
 		queue:    &queue{},
 		notifier: &notifier{},
 		vault:    &vault{versions: map[entry][]platform.Found{}},
 	}
 	p.Platform = platform.Platform{
 		Bucket:   &bucket{objects: map[string]platform.Object{}},
-		Blobs:    &blobs{byAddress: map[string][]byte{}},
-		Store:    &store{partitions: map[string]map[string]item{}},
+		Blobs:    p.blobs,
+		Store:    p.store,
 		Queue:    p.queue,
 		Notifier: p.notifier,
 		Secrets:  p.vault,

@@ -21,7 +21,7 @@ func TestContract(t *testing.T) {
 			Platform:      p.Platform,
 			Notices:       p.Notices,
 			SetSecret:     p.SetSecret,
-			ReplaceBlob:   func(address string, data []byte) { p.Blobs.(*blobs).byAddress[address] = data },
+			ReplaceBlob:   func(address string, data []byte) { p.blobs.byAddress[address] = blob{data: data} },
 		}
 	})
 }

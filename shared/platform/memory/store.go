@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ const expiryLag = 48 * time.Hour
 type store struct {
 	guard
 	partitions map[string]map[string]item
+	purgedAt   time.Time
 }
 
 type item struct {
@@ -101,5 +103,19 @@ func (s *store) Write(ctx context.Context, ops ...platform.Op) error {
 			delete(s.partitions[op.Key.Partition], op.Key.Sort)
 		}
 	}
+	if time.Since(s.purgedAt) > expiryLag {
+		s.purge()
+	}
 	return nil
+}
+
+// purge frees the items that no longer read, and the partitions that are empty.
+func (s *store) purge() {
+	s.purgedAt = time.Now()
+	for name, partition := range s.partitions {
+		maps.DeleteFunc(partition, func(_ string, i item) bool { return i.current() == nil })
+		if len(partition) == 0 {
+			delete(s.partitions, name)
+		}
+	}
 }

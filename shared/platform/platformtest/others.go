@@ -12,6 +12,8 @@ import (
 var otherBehaviours = []behaviour{
 	{"blobs live at their SHA-256", blobsAreAddressedByContent},
 	{"blobs report damage and can be repaired", blobsDetectDamage},
+	{"blobs are listed in pages", blobsAreListedInPages},
+	{"a blob's removal leaves what a later put has stored", blobRemovalTakesOneVersion},
 	{"notices have subjects that a topic accepts", noticesHaveCleanSubjects},
 	{"notices keep their body and attributes", noticesKeepContent},
 	{"notices that a topic would refuse are errors", noticesAreChecked},
@@ -126,6 +128,8 @@ func endedContextStopsCalls(s suite) {
 		"Bucket.List":       errorOf(s.Bucket.List(ctx, "")),
 		"Blobs.Put":         errorOf(s.Blobs.Put(ctx, nil)),
 		"Blobs.Get":         errorOf(s.Blobs.Get(ctx, platform.Address(nil))),
+		"Blobs.List":        errorOf(s.Blobs.List(ctx, "", 1)),
+		"Blobs.Remove":      s.Blobs.Remove(ctx, platform.BlobVersion{Address: platform.Address(nil), ID: "1"}),
 		"Store.Get":         errorOf(s.Store.Get(ctx, key("a"))),
 		"Store.List":        errorOf(s.Store.List(ctx, platform.Range{Partition: partition})),
 		"Store.Write":       s.Store.Write(ctx, put("a", "x")),
