@@ -36,7 +36,7 @@ test: tools ## Run every test, on loopback only, and all but one with the race d
 	sh scripts/offline.sh go test -timeout 40m -run $(INTERRUPTIONS) ./tests/serving
 
 soak: ## Run the simulation on SEEDS: a count, or a range such as 17-17
-	sh scripts/offline.sh env SPECDROP_SEEDS="$(SEEDS)" go test -v -count=1 -timeout 3h -run 'TestThePromisesHold|TestAPipelineKeepsItsPromises' ./tests/simulation
+	sh scripts/offline.sh env SPECDROP_SEEDS="$(SEEDS)" go test -v -count=1 -timeout 3h -run 'TestThePromisesHold|TestAPipelineKeepsItsPromises|TestCollectionsKeepEveryBlobThatIsInUse' ./tests/simulation
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	sh scripts/fuzz.sh "$(FUZZTIME)"

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/specdrop/specdrop/shared/collector"
 	"github.com/specdrop/specdrop/shared/engine/internal/cloud"
 	"github.com/specdrop/specdrop/shared/intake/wake"
 	"github.com/specdrop/specdrop/shared/platform"
@@ -80,6 +81,9 @@ func (e *Engine) Advance(ctx context.Context, up wake.Up) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, turnLength)
 	defer cancel()
+	if up.Batch != nil && up.Batch.Collect {
+		return collector.Collector{Platform: e.Platform, Process: e.process, Timing: collector.Daily(), Log: e.Log}.Run(ctx)
+	}
 	if up.Batch != nil {
 		return e.sweepBatch(ctx, *up.Batch)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/specdrop/specdrop/shared/status"
 )
 
-// Specs names every spec that the worker has seen, deleted ones included.
+// Specs names every spec that the worker has seen, and deleted ones until they are purged.
 func (e *Engine) Specs(ctx context.Context) ([]string, error) { return e.store.Specs(ctx) }
 
 // History gives a spec's events, newest first: those before a sequence number, or with 0 the latest.

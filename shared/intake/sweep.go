@@ -25,8 +25,13 @@ const (
 )
 
 // Sweep wakes every spec that has a file or stored state. That makes up for a lost event,
-// a dead worker or a wake-up that never came, and has each spec checked for drift.
-func (r *Recorder) Sweep(ctx context.Context) (specs int, err error) { return r.SweepAfter(ctx, "") }
+// a dead worker or a wake-up that never came, and has each spec checked for drift. It also starts a collection when one is due.
+func (r *Recorder) Sweep(ctx context.Context) (specs int, err error) {
+	if specs, err = r.SweepAfter(ctx, ""); err != nil {
+		return specs, err
+	}
+	return specs, r.CollectIfDue(ctx)
+}
 
 // SweepAfter sweeps the specs whose names sort after the given one. Near ctx's deadline it queues
 // the rest of the listing for a worker to continue, and does not count those specs.

@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -94,6 +95,7 @@ func decodeOutline(data []byte) (*status.Outline, error) {
 
 // KeepOutline has the next Save store an outline, or as much of it as fits in an item.
 func (s *Spec) KeepOutline(outline status.Outline) {
+	before := cmp.Or(s.details.last, &outline).Revision
 	s.details.last = new(outline)
 	data := encodeOutline(outline)
 	if len(data) > platform.MaxItemBytes {
@@ -105,8 +107,10 @@ func (s *Spec) KeepOutline(outline status.Outline) {
 		data = encodeOutline(outline)
 	}
 	s.details.add(platform.Op{Key: outlineKey(s.Name, outline.Revision), Data: data})
-	if outline.Revision > KeptOutlines {
-		s.details.add(platform.Op{Action: platform.Delete, Key: outlineKey(s.Name, outline.Revision-KeptOutlines)})
+	// The revisions since the one before have no outline, as a deletion has none, and so have removed none.
+	tooOld := outline.Revision - KeptOutlines
+	for revision := max(min(before-KeptOutlines+1, tooOld), 1); revision <= min(before, tooOld); revision++ {
+		s.details.add(platform.Op{Action: platform.Delete, Key: outlineKey(s.Name, revision)})
 	}
 }
 

@@ -46,3 +46,16 @@ func TestOutlinesAreKeptForTheLastRevisionsAsFarAsTheyFit(t *testing.T) {
 	expect.Must(store.Outline(t.Context(), name, 2))
 	expect.Same(t, "events", 0, len(expect.Must(store.History(t.Context(), name, 0, 10))))
 }
+
+func TestARevisionWithoutAnOutlineLeavesNoOldOneBehind(t *testing.T) {
+	services := memory.New()
+	lease := expect.Must(state.New(services.Store, services.Blobs).ReadLease(t.Context(), "web.yaml"))
+	expect.NoError(t, lease.Take(t.Context(), "test", time.Now().Add(time.Hour)))
+	stored := expect.Must(lease.Load(t.Context()))
+	for revision := 1; revision < 10*state.KeptOutlines; revision += 3 {
+		stored.KeepOutline(status.Outline{Revision: revision})
+		expect.NoError(t, stored.Save(t.Context()))
+	}
+	outlines := expect.Must(services.Store.List(t.Context(), platform.Range{Partition: "history#web.yaml#details"}))
+	expect.Same(t, "outlines", state.KeptOutlines/3+1, len(outlines))
+}

@@ -9,8 +9,8 @@ import (
 	"github.com/specdrop/specdrop/shared/status"
 )
 
-// Head is all that is known of a spec, apart from its objects. It outlives the
-// spec's file, so that no revision number, and no plan id, is used twice.
+// Head is all that is known of a spec, apart from its objects. It outlives the spec's file,
+// and a purge keeps its numbers, so that no revision number, and no plan id, is used twice.
 type Head struct {
 	// Scope is the prefix of the scope that the spec was last in.
 	Scope string `json:"scope,omitempty"`

@@ -47,11 +47,12 @@ func (s *Spec) NameSeed() string {
 
 // SaveHeadWith saves both heads in one transaction, which checks both leases.
 func (s *Spec) SaveHeadWith(ctx context.Context, other *Spec) error {
+	other.blobs = s.blobs // One fence then covers both.
 	ops, err := other.headOps(ctx)
 	if err != nil {
 		return err
 	}
-	return s.save(ctx, true, append(ops, other.lease.check())...)
+	return s.save(ctx, true, append(ops, other.lease.check(), arrivalOp(s.Name))...)
 }
 
 // TakeRecords moves the records of another spec here as they are stored, each in one transaction with its claims.
@@ -71,7 +72,7 @@ func (s *Spec) TakeRecords(ctx context.Context, from *Spec) error {
 	}
 	// The old name needs no check: while its head says where it has gone, no worker touches its records.
 	for _, ops := range transactions(units) {
-		if err := s.lease.write(ctx, ops...); err != nil {
+		if err := s.lease.write(ctx, append(ops, arrivalOp(s.Name))...); err != nil {
 			return fmt.Errorf("moving the records of %q to %q: %w", from.Name, s.Name, err)
 		}
 	}

@@ -2,6 +2,7 @@ package state
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/resource"
@@ -24,6 +25,8 @@ type Revision struct {
 	Fallbacks  []string          `json:"fallbacks,omitempty"`
 	// MovedTo is set on the last revision of a name whose spec has moved to another.
 	MovedTo string `json:"movedTo,omitempty"`
+	// DeletedAt is when it reached the phase deleted. It is zero if an older release took it there.
+	DeletedAt time.Time `json:"deletedAt,omitzero"`
 	// Retried is set by `retry`, which lets the revision bring back what was rolled back.
 	Retried bool `json:"retried,omitempty"`
 	// AutoRestored is set on a revision that a failure put back in force, until someone has sent `rollback` too.

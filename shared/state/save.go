@@ -22,7 +22,7 @@ func (s *Spec) SaveBeforeCall(ctx context.Context) error {
 }
 
 func (s *Spec) save(ctx context.Context, alwaysCheck bool, withHead ...platform.Op) error {
-	units := s.details.take()
+	known, units := s.Known(), s.details.take()
 	for _, serial := range slices.Sorted(maps.Keys(s.touched)) {
 		unit, err := s.recordOps(ctx, s.touched[serial])
 		if err != nil {
@@ -37,11 +37,15 @@ func (s *Spec) save(ctx context.Context, alwaysCheck bool, withHead ...platform.
 	}
 	units = append(units, append(headOps, withHead...))
 
-	for _, ops := range transactions(units) {
+	writes, fence := transactions(units), s.blobs.takeCheck()
+	if !known && len(writes) > 1 { // A collection finds records only through the index.
+		writes = slices.Insert(writes, 0, []platform.Op{indexOp(s.Name)})
+	}
+	for _, ops := range writes {
 		if len(ops) == 0 && !alwaysCheck {
 			continue
 		}
-		if err := s.lease.write(ctx, ops...); err != nil {
+		if err := s.lease.write(ctx, append(ops, fence...)...); err != nil {
 			return fmt.Errorf("saving the state of %q: %w", s.Name, err)
 		}
 	}
@@ -49,11 +53,11 @@ func (s *Spec) save(ctx context.Context, alwaysCheck bool, withHead ...platform.
 }
 
 func (s *Spec) headOps(ctx context.Context) ([]platform.Op, error) {
-	packed, err := pack(ctx, s.store, s.Head, s.storedHead.Head)
+	packed, err := pack(ctx, s.blobs, s.Head, s.storedHead.Head)
 	head := headItem{Head: packed, Plans: map[string]parcel{}}
 	for slot, revision := range s.Head.revisions() {
 		if revision.Plan != nil && err == nil {
-			head.Plans[slot], err = pack(ctx, s.store, revision.Plan, s.storedHead.Plans[slot])
+			head.Plans[slot], err = pack(ctx, s.blobs, revision.Plan, s.storedHead.Plans[slot])
 		}
 	}
 	if err != nil || head.Head.equal(s.storedHead.Head) && maps.EqualFunc(head.Plans, s.storedHead.Plans, parcel.equal) {
@@ -61,10 +65,14 @@ func (s *Spec) headOps(ctx context.Context) ([]platform.Op, error) {
 	}
 	ops := []platform.Op{{Key: specKey(s.Name, "head"), Data: encodeItem(head)}}
 	if !s.Known() {
-		ops = append(ops, platform.Op{Key: platform.Key{Partition: specIndex, Sort: s.Name}, Data: encodeItem(true)})
+		ops = append(ops, indexOp(s.Name))
 	}
 	s.storedHead = head
 	return ops, nil
+}
+
+func indexOp(spec string) platform.Op {
+	return platform.Op{Key: platform.Key{Partition: specIndex, Sort: spec}, Data: encodeItem(true)}
 }
 
 func (s *Spec) recordOps(ctx context.Context, r *Record) ([]platform.Op, error) {
@@ -76,7 +84,7 @@ func (s *Spec) recordOps(ctx context.Context, r *Record) ([]platform.Op, error) 
 		if len(r.Hashed)+len(r.Encrypted) > 0 {
 			storable = s.HashSecrets(r)
 		}
-		contents, err := pack(ctx, s.store, storable, before.contents)
+		contents, err := pack(ctx, s.blobs, storable, before.contents)
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +103,7 @@ func (s *Spec) recordOps(ctx context.Context, r *Record) ([]platform.Op, error) 
 
 // transactions packs units, in order and whole, into as few writes as the store allows. There is always one.
 func transactions(units [][]platform.Op) [][]platform.Op {
-	const roomForLease = 4 << 10
+	const extraOps, extraBytes = 3, 8 << 10 // The room for the lease, the fence and a move's arrival.
 	batches := [][]platform.Op{nil}
 	size, keys := 0, map[platform.Key]bool{}
 	for _, unit := range units {
@@ -104,7 +112,7 @@ func transactions(units [][]platform.Op) [][]platform.Op {
 			unitSize += len(op.Data) + len(op.If.Data)
 			repeatsKey = repeatsKey || keys[op.Key]
 		}
-		if repeatsKey || len(keys)+len(unit) >= platform.MaxOps || size+unitSize > platform.MaxWriteBytes-roomForLease {
+		if repeatsKey || len(keys)+len(unit) > platform.MaxOps-extraOps || size+unitSize > platform.MaxWriteBytes-extraBytes {
 			batches, size, keys = append(batches, nil), 0, map[platform.Key]bool{}
 		}
 		for _, op := range unit {

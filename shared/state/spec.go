@@ -25,6 +25,7 @@ type Spec struct {
 
 	store      *Store
 	lease      *Lease // nil if the spec is only read
+	blobs      *blobWriter
 	records    map[int]*Record
 	byKey      map[string][]*Record
 	stored     map[int]storedRecord
@@ -58,19 +59,24 @@ func recordKey(spec string, serial int) platform.Key {
 	return specKey(spec, fmt.Sprintf("record#%010d", serial))
 }
 
-// Load reads a spec's state, which cannot be saved. A spec that was never seen has an empty one.
+// Load reads a spec's state, which cannot be saved. A name with none has only the numbers to count on from.
 func (s *Store) Load(ctx context.Context, name string) (*Spec, error) {
 	items, err := s.items.List(ctx, platform.Range{Partition: specKey(name, "").Partition})
 	if err != nil {
 		return nil, fmt.Errorf("reading the state of %q: %w", name, err)
 	}
 	spec := &Spec{
-		Name: name, store: s,
+		Name: name, store: s, blobs: &blobWriter{store: s, fence: fenceOf(name)},
 		records: map[int]*Record{}, byKey: map[string][]*Record{}, stored: map[int]storedRecord{},
 		claims: map[Address]int{}, touched: map[int]*Record{}, handovers: map[int]handover{},
 	}
 	for _, item := range items {
 		if err := spec.load(ctx, item); err != nil {
+			return nil, fmt.Errorf("reading the state of %q: %w", name, err)
+		}
+	}
+	if !spec.Known() {
+		if err := spec.countOn(ctx); err != nil {
 			return nil, fmt.Errorf("reading the state of %q: %w", name, err)
 		}
 	}

@@ -16,6 +16,11 @@
 //	history#<name>   <sequence>          status.Event; with no name, refusals that concern no spec
 //	listener#<hash>  <name>              that a spec listens for an alarm, a topic or an object
 //	key              hash                the key that looked-up secrets are hashed with
+//	fence            <shard>             when the last collection of blobs began
+//	collection       progress            Collection
+//	                 marks#<number>      the blobs that it has found in use
+//	                 arrival#<hash>      a name that a spec has moved to
+//	purged           <shard>             the last numbers of the names that have been purged
 //	throttle         <cloud>/<account>   when that account may be called again
 package state
 
@@ -47,7 +52,7 @@ type Store struct {
 }
 
 func New(items platform.Store, blobs platform.Blobs) *Store {
-	return &Store{items: items, blobs: blobs}
+	return &Store{items: expiringLeases{items}, blobs: blobs}
 }
 
 func specKey(spec, sort string) platform.Key {
@@ -113,7 +118,7 @@ func (p parcel) equal(other parcel) bool {
 }
 
 // pack uploads a large value, unless it is the one that the earlier parcel holds.
-func pack[T any](ctx context.Context, s *Store, value T, earlier parcel) (parcel, error) {
+func pack[T any](ctx context.Context, blobs *blobWriter, value T, earlier parcel) (parcel, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return parcel{}, fmt.Errorf("storing %T: %w", value, err)
@@ -124,7 +129,7 @@ func pack[T any](ctx context.Context, s *Store, value T, earlier parcel) (parcel
 	if Digest(data) == earlier.Blob {
 		return earlier, nil
 	}
-	address, err := s.blobs.Put(ctx, data)
+	address, err := blobs.put(ctx, data)
 	if err != nil {
 		return parcel{}, fmt.Errorf("storing %T: %w", value, err)
 	}
@@ -147,7 +152,7 @@ func unpack[T any](ctx context.Context, s *Store, p parcel) (value T, err error)
 
 const specIndex = "specs"
 
-// Specs names every spec that the worker has seen, deleted ones included.
+// Specs names every spec that the worker has seen, and deleted ones until they are purged.
 func (s *Store) Specs(ctx context.Context) ([]string, error) { return s.SpecsAfter(ctx, "", 0) }
 
 // SpecsAfter is a page of Specs.

@@ -26,6 +26,7 @@ import (
 
 // metered restarts the worker on a platform whose requests are counted.
 func (w *world) metered() *meter.Meter {
+	expect.NoError(w.T, w.Intake().CollectIfDue(w.T.Context())) // As a stack's first sweep does.
 	m := &meter.Meter{}
 	w.Services.Platform = m.Platform(w.Services.Platform)
 	w.Restart()

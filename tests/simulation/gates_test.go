@@ -89,6 +89,7 @@ func (s gatedStore) Write(ctx context.Context, ops ...platform.Op) error {
 		if err == nil {
 			s.w.noteAuthor(ops)
 			s.w.checkPreviewKeepsNothing(ops)
+			s.w.collections.seeWrite(ops)
 		}
 		return err
 	})
@@ -159,6 +160,27 @@ func (b gatedBlobs) Get(ctx context.Context, address string) ([]byte, error) {
 func (b gatedBlobs) Put(ctx context.Context, data []byte) (string, error) {
 	return platform.Address(data), b.w.write(ctx, call{what: "put a blob"}, data, func(ctx context.Context) error {
 		_, err := b.w.services.Blobs.Put(ctx, data)
+		b.w.collections.meetPut()
+		return err
+	})
+}
+
+// List gives a page in the order of the puts, for the same reason.
+func (b gatedBlobs) List(ctx context.Context, cursor string, limit int) (platform.BlobPage, error) {
+	return through(ctx, b.w, call{what: "list blobs"}, func(ctx context.Context) (platform.BlobPage, error) {
+		page, err := b.w.services.Blobs.List(ctx, cursor, limit)
+		slices.SortFunc(page.Versions, func(a, b platform.BlobVersion) int {
+			return cmp.Or(a.Stored.Compare(b.Stored), cmp.Compare(a.ID, b.ID))
+		})
+		return page, err
+	})
+}
+
+func (b gatedBlobs) Remove(ctx context.Context, version platform.BlobVersion) error {
+	return b.w.write(ctx, call{what: "remove a blob"}, nil, func(ctx context.Context) error {
+		err := b.w.services.Blobs.Remove(ctx, version)
+		b.w.cover("a blob removed" + when(b.w.landing.answered || b.w.landing.process.thawed, " late"))
+		b.w.collections.checkReferences()
 		return err
 	})
 }

@@ -24,6 +24,7 @@ const (
 	keepsCapacity     promise = "11: capacity survives, and every fleet that runs is named"
 	blindIsNotFailed  promise = "12: not knowing is not failing"
 	provesFirst       promise = "13: no stage gets a release that the stage before it has not proved"
+	keepsBlobs        promise = "14: no blob that a spec refers to is ever missing"
 	staysInScope      promise = "of a scope: neither its specs nor its topics reach outside it"
 )
 

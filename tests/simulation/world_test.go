@@ -43,6 +43,8 @@ type world struct {
 	deniedUntil time.Time
 	deniesReads bool
 	seen        sighting
+	// collections is nil in a run that has none.
+	collections *collections
 	// landing is the call whose effect runs now.
 	landing *call
 	// needsSweep is set once something has happened that only a sweep makes up for.

@@ -35,6 +35,7 @@ func TestAnUpgradeFinishesWhatWasBegunAndWritesNothingElse(t *testing.T) {
 		expect.Same(s.T, "revisions", revisions, s.revisions())
 		expect.Equivalent(s.T, "writes", nil, s.writes())
 		expect.Same(s.T, "the roll", "FINISHED", s.rollsOf("moving"))
+		s.collect()
 		expect.Same(s.T, "the plan", waitingPlan, s.Expect(waitingSpec, status.Waiting, "approval").Plan.ID)
 
 		s.Submit(command.Command{Action: command.Approve, Spec: waitingSpec, Plan: waitingPlan})

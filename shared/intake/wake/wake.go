@@ -27,10 +27,12 @@ type Up struct {
 	Batch *Batch `json:"batch,omitempty"`
 }
 
-// Batch is a part of a sweep: either Specs to check together, or the name After which the listing has to go on.
+// Batch is a part of a sweep: Specs to check together, the name After which the listing has to go on,
+// or with Collect the removal of what is no longer needed.
 type Batch struct {
-	Specs []string `json:"specs,omitempty"`
-	After string   `json:"after,omitempty"`
+	Specs   []string `json:"specs,omitempty"`
+	After   string   `json:"after,omitempty"`
+	Collect bool     `json:"collect,omitempty"`
 }
 
 // Subject is what the wake-up is about. Wake-ups with the same subject can be merged into one.

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"slices"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/engine/internal/guard"
 	"github.com/specdrop/specdrop/shared/engine/internal/list"
@@ -53,6 +54,7 @@ func (r *Revisions) Remove() {
 	head.Outputs, head.Guards, head.Ready = nil, nil, nil
 	head.Values, head.LookUps, head.Rejections = nil, nil, nil
 	head.Skips, head.Fired = nil, nil
+	head.InForce.DeletedAt = time.Now().UTC()
 	r.moveInForce(remove, "", "the file is deleted, and the spec owns nothing")
 }
 

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/state"
@@ -29,7 +30,7 @@ func MoveHead(from, to *state.Spec, note layout.Move) {
 	newest := moved.Newest()
 	to.Emit(status.Event{Revision: newest.Number, Phase: newest.Phase, Reason: newest.Reason, Message: fmt.Sprintf("it has moved here from %q", from.Name)})
 
-	last := &state.Revision{Number: old.Revisions + 1, MovedTo: to.Name}
+	last := &state.Revision{Number: old.Revisions + 1, MovedTo: to.Name, DeletedAt: time.Now().UTC()}
 	last.Condition = status.Condition{Phase: status.Deleted, Message: fmt.Sprintf("it has moved to %q", to.Name)}
 	from.Head = withName(state.Head{InForce: last, Revisions: last.Number, Serials: old.Serials, Jobs: old.Jobs}, old)
 	from.Head.Move = state.Move{ID: note.ID, To: to.Name, Departures: old.Move.Departures + 1}

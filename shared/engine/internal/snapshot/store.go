@@ -16,9 +16,14 @@ import (
 	"github.com/specdrop/specdrop/shared/status"
 )
 
+// BlobReader cannot put: only what state.Spec.PutBlob has stored is safe from a collection.
+type BlobReader interface {
+	Get(ctx context.Context, address string) ([]byte, error)
+}
+
 type Options struct {
 	Stored  *state.Spec
-	Blobs   platform.Blobs
+	Blobs   BlobReader
 	LookUps platform.LookUps
 	Scope   scope.Scope
 	// HashKey gives the installation's key. It is called only when a secret needs it.
@@ -85,7 +90,7 @@ func (s *Store) Add(ctx context.Context, read *spec.Spec) (string, error) {
 	}
 	stored := s.options.Stored
 	if newest := stored.Head.Newest(); newest == nil || newest.Snapshot != address && stored.Head.Baseline != address {
-		if _, err := s.options.Blobs.Put(ctx, data); err != nil {
+		if _, err := stored.PutBlob(ctx, data); err != nil {
 			return "", fmt.Errorf("storing a revision of %q: %w", stored.Name, err)
 		}
 	}
