@@ -15,6 +15,10 @@ import (
 // ErrLeaseLost means that another worker has taken over the spec.
 var ErrLeaseLost = errors.New("the lease has passed to another worker")
 
+// leaseMemory lets the store remove a lease that nobody takes any more, such as that of a name without state, to which
+// no index leads. It outlasts any numbered wake-up in the queue, so an absent lease then means the same as a released one.
+const leaseMemory = 15 * 24 * time.Hour
+
 // Lease is one worker's turn at a spec. It is read with ReadLease, and held after Take.
 type Lease struct {
 	LeaseState
@@ -100,7 +104,7 @@ func (l *Lease) Abandon(ctx context.Context) error {
 
 func (l *Lease) become(ctx context.Context, next LeaseState, with ...platform.Op) error {
 	op := l.check()
-	op.Action, op.Data = platform.Put, encodeItem(next)
+	op.Action, op.Data, op.Expires = platform.Put, encodeItem(next), time.Now().Add(leaseMemory)
 	if err := l.store.items.Write(ctx, append(with, op)...); err != nil {
 		return fmt.Errorf("writing the lease: %w", err)
 	}

@@ -8,6 +8,7 @@
 //	                 command#<time>#<id> a command that waits its turn
 //	                 waiter#<hash>       another spec that wants one of this one's objects
 //	specs            <name>              the index of specs
+//	rest             <name>              Rest
 //	claim#<hash>     owner               the spec that owns an Address
 //	                 freed               when its owner gave it up, for an hour
 //	secrets#<hash>   paths               where an object that no claim leads to holds secrets
@@ -52,7 +53,7 @@ type Store struct {
 }
 
 func New(items platform.Store, blobs platform.Blobs) *Store {
-	return &Store{items: expiringLeases{items}, blobs: blobs}
+	return &Store{items: items, blobs: blobs}
 }
 
 func specKey(spec, sort string) platform.Key {

@@ -28,7 +28,6 @@ func load(dir string, sweep bool) {
 		must(intake.New(services).Sweep(ctx))
 		check(r.Drain(ctx))
 	} else {
-		check(intake.New(services).CollectIfDue(ctx)) // As a stack's first sweep does.
 		check(r.Once(ctx))
 	}
 	counts := requests.Take()

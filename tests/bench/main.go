@@ -23,6 +23,8 @@ var sections = []struct {
 	{"pipeline", (*bench).pipelineStage},
 	{"overview", (*bench).overview},
 	{"sweep", (*bench).sweep},
+	{"watch", (*bench).watch},
+	{"storage", (*bench).storage},
 }
 
 func main() {

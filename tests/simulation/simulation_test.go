@@ -67,17 +67,15 @@ func TestAPipelineKeepsItsPromises(t *testing.T) {
 	})
 }
 
-// holdPromises plays each seed. Between them, the fixed ones must have all that is wanted.
+// mostSeedsForCoverage bounds the search for what the fixed seeds have missed.
+const mostSeedsForCoverage = 500
+
+// holdPromises plays each seed. Between them they must have all that is wanted. Any change in the
+// engine's calls gives each seed other draws, so it goes on past the fixed ones until they have.
 func holdPromises(t *testing.T, seeds int, wanted []string, play func(*testing.T, uint64) result) {
 	t.Helper()
 	covered, test := coverage{runs: map[string]int{}}, t.Name()
-	t.Cleanup(func() {
-		t.Logf("the number of seeds that had each:\n%s", &covered)
-		if missing := covered.missing(wanted); len(missing) > 0 && os.Getenv("SPECDROP_SEEDS") == "" && !t.Failed() {
-			t.Errorf("none of the fixed seeds has %q", missing)
-		}
-	})
-	forEachSeed(t, seeds, func(t *testing.T, seed uint64) {
+	hold := func(t *testing.T, seed uint64) {
 		t.Helper()
 		r := play(t, seed)
 		covered.add(r)
@@ -88,7 +86,16 @@ func holdPromises(t *testing.T, seeds int, wanted []string, play func(*testing.T
 			t.Errorf("seed %d breaks promise %s\n%s\nTo replay it with its trace: SPECDROP_SEEDS=%[1]d-%[1]d go test ./tests/simulation -run %[4]s",
 				seed, r.broken.promise, r.broken.detail, test)
 		}
-	})
+	}
+	t.Run("fixed", func(t *testing.T) { forEachSeed(t, seeds, hold) })
+	searching := func() bool { return len(covered.missing(wanted)) > 0 && os.Getenv("SPECDROP_SEEDS") == "" && !t.Failed() }
+	for seed := uint64(seeds) + 1; seed <= mostSeedsForCoverage && searching(); seed++ {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { hold(t, seed) })
+	}
+	t.Logf("the number of seeds that had each:\n%s", &covered)
+	if searching() {
+		t.Errorf("none of %d seeds has %q", mostSeedsForCoverage, covered.missing(wanted))
+	}
 }
 
 func TestSeedsThatOnceFoundAFaultPass(t *testing.T) {

@@ -137,8 +137,10 @@ func (r *Runner) wakeAll(ctx context.Context) error {
 	for _, name := range known {
 		keys = append(keys, layout.SpecKey(name))
 	}
-	_, err = r.upload.Changed(ctx, keys)
-	return err
+	if _, err = r.upload.Changed(ctx, keys); err != nil {
+		return err
+	}
+	return intake.New(r.engine.Platform).CollectIfDue(ctx) // A folder that is only run with --once has no sweep.
 }
 
 func (r *Runner) wakeChanged(ctx context.Context) error {

@@ -50,6 +50,20 @@ func TestFileDeletedWhileNothingRanWaitsForApproval(t *testing.T) {
 	})
 }
 
+func TestAFolderThatIsOnlyRunOnceADayLosesItsDeletedSpecs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
+		w.PutSilently("specs/old.yaml", "resources: {}")
+		expect.NoError(t, w.runner().Once(t.Context()))
+		expect.NoError(t, w.Services.Bucket.Delete(t.Context(), "specs/old.yaml"))
+		for range 35 {
+			expect.NoError(t, w.runner().Once(t.Context()))
+			time.Sleep(24 * time.Hour)
+		}
+		expect.Same(t, "specs", []string{web}, expect.Must(w.Engine.Specs(t.Context())))
+	})
+}
+
 func TestInterruptedOnceIsFinishedByTheNext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t)
