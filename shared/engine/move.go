@@ -28,14 +28,15 @@ type mover struct {
 	turn   turn
 }
 
-// loadMoved loads the spec for a reconcile, after any move to its name that can be made now.
+// loadMoved loads the spec for a reconcile, after any move to its name that can be made now. It leaves the notes that it has read in the turn.
 // It gives nil while a move is half done or waits for a lease, and then when to look again.
-func (e *Engine) loadMoved(ctx context.Context, t turn) (*state.Spec, timing.Requeue, error) {
-	m := mover{e, t}
-	stored, err := t.lease.Load(ctx)
+func (e *Engine) loadMoved(ctx context.Context, t *turn) (*state.Spec, timing.Requeue, error) {
+	stored, found, err := e.load(ctx, *t)
 	if err != nil {
 		return nil, timing.Requeue{}, err
 	}
+	t.notes = found
+	m := mover{e, *t}
 	if stored.Head.Move.To != "" { // The new name finishes the move, and then wakes this one.
 		return nil, timing.Requeue{At: time.Now().Add(timing.IdlePoll)}, nil
 	}
@@ -67,7 +68,11 @@ func (m mover) dueNote(ctx context.Context, stored *state.Spec) (note layout.Mov
 	if head.Move.From != "" || !head.Vacant() {
 		return layout.Move{From: head.Move.From}, head.Move.From != ""
 	}
-	note, _ = layout.ReadMove(ctx, m.engine.Platform.Bucket, stored.Name)
+	if early := m.turn.notes.move; early != nil {
+		note = *early
+	} else {
+		note, _ = layout.ReadMove(ctx, m.engine.Platform.Bucket, stored.Name)
+	}
 	if note.To != stored.Name || note.ID == head.Move.ID {
 		return layout.Move{}, false
 	}

@@ -46,7 +46,7 @@ type ending struct {
 }
 
 func (e *Engine) reconcile(ctx context.Context, t turn) (ending, error) {
-	stored, later, err := e.loadMoved(ctx, t)
+	stored, later, err := e.loadMoved(ctx, &t)
 	if stored == nil || err != nil {
 		return ending{next: later}, err
 	}
@@ -61,6 +61,7 @@ func (e *Engine) reconcile(ctx context.Context, t turn) (ending, error) {
 		return ending{}, err
 	}
 	r := e.newReconciler(v, t)
+	defer r.reporter.Flush(ctx)
 	if !poll {
 		err = r.uploads.Read(ctx)
 	}

@@ -25,6 +25,8 @@ type turn struct {
 	wake.Up
 	lease  *state.Lease
 	budget timing.Budget
+	// notes are those of the reconcile under way.
+	notes notes
 	// driftBatch is nil unless the spec is swept together with others.
 	driftBatch *operate.DriftBatch
 	// checkpoint is the last turn's, for as long as nothing but the spec's own timer has asked for this one.

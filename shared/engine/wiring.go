@@ -44,7 +44,7 @@ func (e *Engine) newReconciler(v view, t turn) *reconciler {
 		Stored: stored, Revisions: revisions,
 		Gate: &apply.Gate{
 			Planning: v.planning(), Stored: stored, Revisions: revisions, Client: v.client,
-			Executor: exec, Ledger: ledger, HandOver: r.handOver, Requeue: requeue, Report: r.reporter.Report,
+			Executor: exec, Ledger: ledger, HandOver: r.handOver, Requeue: requeue, Report: r.reporter.ReportSoon,
 		},
 		Applier: &apply.Applier{
 			Stored: stored, Revisions: revisions, Snapshots: v.snapshots, Planner: v.planner, Client: v.client, Observer: v.observer,
@@ -52,8 +52,8 @@ func (e *Engine) newReconciler(v view, t turn) *reconciler {
 		},
 	}
 	r.uploads = operate.Uploads{
-		Head: r.head, Snapshots: v.snapshots, Revisions: revisions, Requeue: r.reread,
-		Source: source.Reader{Name: stored.Name, Bucket: files, Catalog: catalog.Kinds, Snapshots: v.snapshots, Linker: v.linker},
+		Head: r.head, Snapshots: v.snapshots, Planner: v.planner, Revisions: revisions, Requeue: r.reread,
+		Source: source.Reader{Name: stored.Name, Bucket: files, Catalog: catalog.Kinds, Snapshots: v.snapshots, Linker: v.linker, PushBefore: t.notes.push},
 		Links:  operate.Links{Stored: stored, Store: e.store, Queue: e.Platform.Queue, Requeue: r.reread, Swept: t.Sweep && t.driftBatch != nil},
 	}
 	r.schedules = operate.Schedules{

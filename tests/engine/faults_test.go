@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -156,12 +157,13 @@ func TestAWakeUpDuringATurnMakesTheHolderGoRoundAgain(t *testing.T) {
 // frozenStore stalls one write, whatever its deadline, as a paused process would.
 type frozenStore struct {
 	platform.Store
-	countdown int
+	freezesAt int64
+	writes    atomic.Int64
 	thaw      chan struct{}
 }
 
 func (s *frozenStore) Write(ctx context.Context, ops ...platform.Op) error {
-	if s.countdown--; s.countdown == 0 {
+	if s.writes.Add(1) == s.freezesAt {
 		<-s.thaw
 	}
 	return s.Store.Write(context.WithoutCancel(ctx), ops...)
@@ -171,7 +173,7 @@ func TestAWorkerThatOutlivedItsLeaseWritesNothing(t *testing.T) {
 	for write := 2; write <= 6; write++ {
 		inWorld(t, func(w *world) {
 			w.Drop(web, specOf(fleet("fleet")))
-			frozen := &frozenStore{Store: w.Services.Store, countdown: write, thaw: make(chan struct{})}
+			frozen := &frozenStore{Store: w.Services.Store, freezesAt: int64(write), thaw: make(chan struct{})}
 			stale := w.Engine.Options
 			stale.Platform.Store = frozen
 			var running sync.WaitGroup

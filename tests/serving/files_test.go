@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -69,16 +70,16 @@ func TestAHiddenFileMakesNoFleet(t *testing.T) {
 // damagedBlobs loses the content of each blob that is there when damage is called, until it is put again.
 type damagedBlobs struct {
 	platform.Blobs
-	intact map[string]bool
+	intact *sync.Map
 }
 
 func (b damagedBlobs) Put(ctx context.Context, data []byte) (string, error) {
-	b.intact[platform.Address(data)] = true
+	b.intact.Store(platform.Address(data), true)
 	return b.Blobs.Put(ctx, data)
 }
 
 func (b damagedBlobs) Get(ctx context.Context, address string) ([]byte, error) {
-	if !b.intact[address] {
+	if _, intact := b.intact.Load(address); !intact {
 		return nil, fmt.Errorf("blob %s is %w", address, platform.ErrDamaged)
 	}
 	return b.Blobs.Get(ctx, address)
@@ -87,7 +88,7 @@ func (b damagedBlobs) Get(ctx context.Context, address string) ([]byte, error) {
 func TestADamagedSnapshotIsNamedAndTheRestGoesOn(t *testing.T) {
 	inWorld(t, func(w world) {
 		w.Apply(shop{}.String())
-		w.Services.Blobs = damagedBlobs{w.Services.Blobs, map[string]bool{}}
+		w.Services.Blobs = damagedBlobs{w.Services.Blobs, &sync.Map{}}
 		w.Restart()
 		warnings := w.DropAndSettle(web, "not: [valid").Warnings
 		expect.Same(t, "a warning names the blob", true, slices.ContainsFunc(warnings, func(s string) bool { return strings.Contains(s, "blob ") }))

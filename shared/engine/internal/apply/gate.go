@@ -31,7 +31,7 @@ type Gate struct {
 	Ledger    executor.Ledger
 	HandOver  HandOver
 	Requeue   *timing.Requeue
-	// Report is called when a revision with work to do has been admitted, since that work may take a while.
+	// Report saves the state, and has it reported soon. It is for an admitted revision with work to do, since that may take a while.
 	Report func(context.Context) error
 }
 
@@ -163,11 +163,8 @@ func (g *Gate) admit(ctx context.Context, s *spec.Spec, plan *planner.Plan) erro
 	}
 	g.Revisions.Admit(plan.Plan, guard.Of(s), plan.BringsBack)
 	g.Ledger.Prepare(plan)
-	if err := g.Stored.Save(ctx); err != nil {
-		return err
-	}
 	if slices.ContainsFunc(plan.Changes, func(c status.Change) bool { return c.Action != status.Weaken }) {
 		return g.Report(ctx)
 	}
-	return nil
+	return g.Stored.Save(ctx)
 }

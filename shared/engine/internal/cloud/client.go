@@ -105,6 +105,11 @@ func (c *Client) Call(ctx context.Context, place resource.Place, route Route, do
 	return err
 }
 
+// ReadThrottle spares the first call to a place from waiting for the store. After a fault, that call reads it again.
+func (c *Client) ReadThrottle(ctx context.Context, place resource.Place) {
+	_, _ = c.throttles.read(ctx, AccountOf(place))
+}
+
 // WaitOutThrottle sleeps until the account may be called again, if that is soon enough for the turn. It reports whether it did.
 func (c *Client) WaitOutThrottle(ctx context.Context, place resource.Place) bool {
 	throttle, err := c.throttles.read(ctx, AccountOf(place))

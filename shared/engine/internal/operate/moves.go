@@ -17,27 +17,16 @@ import (
 // movePatience is how long a move may take before the status reports it.
 const movePatience = time.Minute
 
-// readWithMove also gives the move that the upload is one half of, if that has yet to be made. A move's
-// notes are written before either file changes, so they are read after the file.
+// readWithMove also gives the move that the upload is one half of, if that has yet to be made.
 func (u Uploads) readWithMove(ctx context.Context, values state.SetValues) (source.Upload, *layout.Move, error) {
-	head, name := u.Head, u.Source.Name
-	upload, err := u.Source.Read(ctx, values)
-	if err != nil || upload.Unreadable != nil || !upload.SettlesAt.IsZero() {
-		return upload, nil, err
-	}
-	gone := upload.Source == status.Source{}
-	mayLeave, mayArrive := gone && head.Movable(), !gone && head.Vacant()
-	if !mayLeave && !mayArrive {
-		return upload, nil, nil
-	}
-	note, err := layout.ReadMove(ctx, u.Source.Bucket, name)
-	switch {
-	case err != nil:
-		return source.Upload{Source: upload.Source, Unreadable: fmt.Errorf("cannot read %q: %w", layout.MoveKey(name), err)}, nil, ctx.Err()
-	case note.ID != head.Move.ID && (mayLeave && note.From == name || mayArrive && note.To == name):
+	head, reader := u.Head, u.Source
+	reader.MayMove = func(gone bool) bool { return gone && head.Movable() || !gone && head.Vacant() }
+	upload, err := reader.Read(ctx, values)
+	note := upload.Move
+	if err == nil && note.ID != head.Move.ID && (upload.Gone() && note.From == reader.Name || !upload.Gone() && note.To == reader.Name) {
 		return upload, &note, nil
 	}
-	return upload, nil, nil
+	return upload, nil, err
 }
 
 // holdForMove keeps the new file from becoming a spec of its own, and the old one's absence from becoming a deletion.

@@ -9,6 +9,7 @@ import (
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine/internal/lifecycle"
 	"github.com/specdrop/specdrop/shared/engine/internal/list"
+	"github.com/specdrop/specdrop/shared/engine/internal/planner"
 	"github.com/specdrop/specdrop/shared/engine/internal/snapshot"
 	"github.com/specdrop/specdrop/shared/engine/internal/source"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
@@ -24,6 +25,7 @@ type Uploads struct {
 	Head      *state.Head
 	Source    source.Reader
 	Snapshots *snapshot.Store
+	Planner   *planner.Planner
 	Revisions *lifecycle.Revisions
 	Requeue   *timing.Requeue
 	Links     Links
@@ -53,6 +55,13 @@ func (u Uploads) read(ctx context.Context, cause command.Command) error {
 	if move != nil {
 		u.holdForMove(upload.Source, *move)
 		return nil
+	}
+	if upload.Spec != nil && u.Head.Rebase == nil {
+		u.Links.Note(upload)
+		return u.propose(ctx, upload, u.Head.Values, cause, func() error {
+			_, err := u.Links.readAsLibrary(ctx, upload) // It is none, but may have taken the place of one.
+			return err
+		})
 	}
 	if isLibrary, err := u.Links.readAsLibrary(ctx, upload); err != nil || isLibrary {
 		if isLibrary && u.Head.Unusable != nil { // It was taken for an invalid spec.
@@ -123,8 +132,9 @@ func (u Uploads) rebase(ctx context.Context, upload source.Upload) (waits bool, 
 	return false, nil
 }
 
-func (u Uploads) propose(ctx context.Context, upload source.Upload, values state.SetValues, cause command.Command) error {
-	address, err := u.Snapshots.Add(ctx, upload.Spec)
+// propose also runs beside, which changes nothing in the state, while the snapshot is being stored.
+func (u Uploads) propose(ctx context.Context, upload source.Upload, values state.SetValues, cause command.Command, beside ...func() error) error {
+	address, err := u.addSnapshot(ctx, upload.Spec, beside)
 	if err != nil {
 		return err
 	}

@@ -45,6 +45,10 @@ type owners struct {
 	store  *state.Store
 	claims map[state.Address]state.Claim
 	specs  map[string]*state.Spec
+	// unclaimed are the addresses that had no claim before the clouds were read.
+	unclaimed map[state.Address]bool
+	// listeners is nil until those for the spec's outputs have been read.
+	listeners []string
 	// busy is nil until applying has been called.
 	busy []string
 }
@@ -87,6 +91,7 @@ func (p *Planner) Prefetch(ctx context.Context, all []*Desired) error {
 	}
 	p.observer.Fetch(ctx)
 	clear(p.keepers)
+	p.confirmUnclaimed(all)
 	return p.owners.prefetch(ctx, unowned)
 }
 

@@ -53,13 +53,12 @@ func (p *Planner) WarnOfUsers(ctx context.Context, plan *Plan, s *spec.Spec, del
 	if !deletesSpec && len(removed)+len(plan.changedOutputs) == 0 {
 		return nil
 	}
-	listeners, err := p.owners.store.Listeners(ctx, state.OutputsSubject(p.stored.Name))
-	if err != nil {
+	if err := p.readListeners(ctx); err != nil {
 		return err
 	}
 	var users []string
 	byOutput := map[string][]string{}
-	for _, name := range list.Filter(listeners, p.scope.includes) {
+	for _, name := range list.Filter(p.owners.listeners, p.scope.includes) {
 		head, err := p.owners.store.ReadHead(ctx, name)
 		if err != nil {
 			return err
@@ -90,6 +89,17 @@ func (p *Planner) WarnOfUsers(ctx context.Context, plan *Plan, s *spec.Spec, del
 		}
 	}
 	return nil
+}
+
+func (p *Planner) readListeners(ctx context.Context) error {
+	if p.owners.listeners != nil {
+		return nil
+	}
+	names, err := p.owners.store.Listeners(ctx, state.OutputsSubject(p.stored.Name))
+	if err == nil {
+		p.owners.listeners = append([]string{}, names...)
+	}
+	return err
 }
 
 func quoteSome(names []string) string {

@@ -9,11 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/specdrop/specdrop/shared/engine/internal/cloud"
 	"github.com/specdrop/specdrop/shared/engine/internal/lifecycle"
-	"github.com/specdrop/specdrop/shared/engine/internal/list"
 	"github.com/specdrop/specdrop/shared/engine/internal/snapshot"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/layout"
@@ -40,30 +40,48 @@ type Reporter struct {
 
 	// written is the status file's content, once it has been read or written.
 	written []byte
+	// interim is nil unless ReportSoon has left one.
+	interim *interim
 }
 
 // Report fails only if the state cannot be saved. A status or an event that cannot be delivered is tried again later.
 func (r *Reporter) Report(ctx context.Context) error {
-	r.Revisions.Announce()
-	if err := r.Stored.Save(ctx); err != nil {
-		return err
-	}
-	undelivered := errors.Join(r.writeStatus(ctx), r.publish(ctx)) // Neither may keep the other from being tried.
-	if err := r.Stored.Save(ctx); err != nil {
-		return err
-	}
-	if undelivered != nil {
-		r.Stored.Logger(r.Log).ErrorContext(ctx, "could not report", "error", undelivered)
-		r.Requeue.IdleUntil(time.Now().Add(timing.IdlePoll))
-	}
-	return nil
-}
-
-// writeStatus compares with the file itself, so that a lost or edited one is put right.
-func (r *Reporter) writeStatus(ctx context.Context) error {
-	inForce, err := r.Snapshots.InForce(ctx)
+	d, err := r.prepare(ctx)
 	if err != nil {
 		return err
+	}
+	r.deliver(ctx, d)
+	r.noteDelivered(ctx, d)
+	return r.Stored.Save(ctx)
+}
+
+// delivery is what there is to tell of one saved state. It is a copy, so the state may change while it is on its way.
+type delivery struct {
+	// status is nil if it could not be made.
+	status []byte
+	events []status.Event
+	// published counts the events that the topic has taken, and topicDown is set if it has failed to take the next.
+	published int
+	topicDown bool
+	err       error
+}
+
+// prepare saves the state. Its delivery takes the place of an interim one that has not begun.
+func (r *Reporter) prepare(ctx context.Context) (*delivery, error) {
+	r.Revisions.Announce()
+	if err := r.Stored.Save(ctx); err != nil {
+		return nil, err
+	}
+	r.endInterim(ctx, false)
+	d := &delivery{events: slices.Clone(r.Stored.Head.Outbox)}
+	d.status, d.err = r.encodeStatus(ctx)
+	return d, nil
+}
+
+func (r *Reporter) encodeStatus(ctx context.Context) ([]byte, error) {
+	inForce, err := r.Snapshots.InForce(ctx)
+	if err != nil {
+		return nil, err
 	}
 	current := Status(r.Stored, inForce, r.Catalog)
 	if damage := r.Snapshots.Damage(r.Stored.Head.InForce); damage != nil {
@@ -71,9 +89,21 @@ func (r *Reporter) writeStatus(ctx context.Context) error {
 	}
 	body, err := json.MarshalIndent(current, "", "  ")
 	if err != nil {
-		return fmt.Errorf("writing the status: %w", err)
+		return nil, fmt.Errorf("writing the status: %w", err)
 	}
-	body = append(body, '\n')
+	return append(body, '\n'), nil
+}
+
+// deliver does not touch the state.
+func (r *Reporter) deliver(ctx context.Context, d *delivery) {
+	d.err = errors.Join(d.err, r.writeStatus(ctx, d.status), r.publish(ctx, d)) // Neither may keep the other from being tried.
+}
+
+// writeStatus compares with the file itself, so that a lost or edited one is put right.
+func (r *Reporter) writeStatus(ctx context.Context, body []byte) error {
+	if body == nil {
+		return nil
+	}
 	key := layout.StatusKey(r.Stored.Name)
 	if r.written == nil {
 		object, _ := r.Bucket.Get(ctx, key, status.MaxBytes) // If it cannot be read, it is written.
@@ -89,22 +119,33 @@ func (r *Reporter) writeStatus(ctx context.Context) error {
 	return nil
 }
 
-func (r *Reporter) publish(ctx context.Context) error {
-	head := &r.Stored.Head
-	if len(head.Outbox) == 0 {
+func (r *Reporter) publish(ctx context.Context, d *delivery) error {
+	if len(d.events) == 0 {
 		return nil
 	}
-	if err := r.Store.AppendHistory(ctx, head.Outbox); err != nil {
+	if err := r.Store.AppendHistory(ctx, d.events); err != nil {
 		return err
 	}
-	for len(head.Outbox) > 0 {
-		event := head.Outbox[0]
+	for _, event := range d.events {
 		if err := r.Notifier.Publish(ctx, event.Notice()); err != nil {
-			head.Outbox = list.Last(head.Outbox, maxOutbox)
+			d.topicDown = true
 			return fmt.Errorf("publishing a result: %w", err)
 		}
 		r.Log.InfoContext(ctx, event.Headline(), "spec", event.Spec, "revision", event.Revision, "detail", event.Message)
-		head.Outbox = head.Outbox[1:]
+		d.published++
 	}
 	return nil
+}
+
+// noteDelivered takes the events that are done with out of the outbox, where they are still the first.
+func (r *Reporter) noteDelivered(ctx context.Context, d *delivery) {
+	done := d.published
+	if d.topicDown {
+		done = max(done, len(d.events)-maxOutbox)
+	}
+	r.Stored.Head.Outbox = r.Stored.Head.Outbox[done:]
+	if d.err != nil {
+		r.Stored.Logger(r.Log).ErrorContext(ctx, "could not report", "error", d.err)
+		r.Requeue.IdleUntil(time.Now().Add(timing.IdlePoll))
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/engine/internal/cloud"
+	"github.com/specdrop/specdrop/shared/engine/internal/list"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
@@ -23,14 +25,46 @@ type files struct {
 	usesFiles bool
 	// digests has every key that was asked for, with an empty digest for one that could not be read.
 	digests map[string]string
+	// early has the answers that came beside the spec's, until they are asked for.
+	early map[string]answer
+}
+
+type answer struct {
+	object platform.Object
+	err    error
 }
 
 func newFiles(bucket platform.Bucket, name string) *files {
-	return &files{bucket: bucket, name: name, digests: map[string]string{}}
+	return &files{bucket: bucket, name: name, digests: map[string]string{}, early: map[string]answer{}}
+}
+
+// mostEarlyValues bounds what is held in memory for a spec in a very deep folder.
+const mostEarlyValues = 8
+
+// readEarly fetches the spec and its nearest values files side by side. Whoever uploads values and then the spec
+// expects that spec to get those values, so they are dropped if the spec has been uploaded since they were asked for.
+func (f *files) readEarly(ctx context.Context) {
+	keys := append([]string{layout.SpecKey(f.name)}, list.First(layout.ValuesKeys(f.name), mostEarlyValues)...)
+	answers, asked := make([]answer, len(keys)), time.Now()
+	cloud.SideBySide(keys, func(i int, key string) { answers[i].object, answers[i].err = f.bucket.Get(ctx, key, spec.MaxFileBytes) })
+	if answers[0].object.Modified.After(asked) {
+		keys = keys[:1]
+	}
+	for i, key := range keys {
+		f.early[key] = answers[i]
+	}
+}
+
+func (f *files) fetch(ctx context.Context, key string) (platform.Object, error) {
+	if a, ok := f.early[key]; ok {
+		delete(f.early, key)
+		return a.object, a.err
+	}
+	return f.bucket.Get(ctx, key, spec.MaxFileBytes)
 }
 
 func (f *files) get(ctx context.Context, key string) (platform.Object, error) {
-	object, err := f.bucket.Get(ctx, key, spec.MaxFileBytes)
+	object, err := f.fetch(ctx, key)
 	f.newest = timing.Later(f.newest, object.Modified)
 	f.digests[key] = ""
 	switch {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/engine/internal/snapshot"
 	"github.com/specdrop/specdrop/shared/engine/internal/wording"
@@ -46,7 +48,12 @@ type Upload struct {
 	Unreadable error
 	// SettlesAt is when to read again, because files are still arriving.
 	SettlesAt time.Time
+	// Move is the note beside the spec, if the Reader's MayMove has asked for it.
+	Move layout.Move
 }
+
+// Gone reports whether there is no file, for an upload that is readable and has settled.
+func (u Upload) Gone() bool { return u.Source == status.Source{} }
 
 // Reader reads the uploads of one spec.
 type Reader struct {
@@ -55,6 +62,10 @@ type Reader struct {
 	Catalog   *resource.Catalog
 	Snapshots *snapshot.Store
 	Linker    Linker
+	// PushBefore, if set, is the push's note as it was read a moment ago. It stands in for the read that comes before the files.
+	PushBefore *layout.Push
+	// MayMove, if set, says whether a move's note matters, given whether the file is gone.
+	MayMove func(gone bool) bool
 }
 
 // Read takes the values of `set` commands. It gives nothing that a push has only half replaced.
@@ -83,7 +94,7 @@ func (b markingBucket) Get(ctx context.Context, key string, maxBytes int64) (pla
 }
 
 func (r Reader) read(ctx context.Context, set state.SetValues) (Upload, error) {
-	push, err := layout.ReadPush(ctx, r.Bucket, r.Name)
+	push, err := r.pushBefore(ctx)
 	if err != nil {
 		return Upload{}, err
 	}
@@ -94,11 +105,28 @@ func (r Reader) read(ctx context.Context, set state.SetValues) (Upload, error) {
 	if err != nil {
 		return u, err
 	}
-	// A push may have begun, and even ended, between two of those reads.
-	if after, err := layout.ReadPush(ctx, r.Bucket, r.Name); err != nil || after.ID != push.ID || after.Open != push.Open {
+	// A move's notes are written before either file changes, so they are read after the file.
+	var moveRead errgroup.Group
+	if r.MayMove != nil && u.SettlesAt.IsZero() && r.MayMove(u.Gone()) {
+		moveRead.Go(func() (err error) {
+			u.Move, err = layout.ReadMove(ctx, r.Bucket, r.Name)
+			return err
+		})
+	}
+	// A push may have begun, and even ended, between two reads of files.
+	after, err := layout.ReadPush(ctx, r.Bucket, r.Name)
+	moveErr := moveRead.Wait()
+	if err != nil || after.ID != push.ID || after.Open != push.Open {
 		return Upload{SettlesAt: time.Now().Add(time.Second)}, err
 	}
-	return u, nil
+	return u, moveErr
+}
+
+func (r Reader) pushBefore(ctx context.Context) (layout.Push, error) {
+	if r.PushBefore != nil {
+		return *r.PushBefore, nil
+	}
+	return layout.ReadPush(ctx, r.Bucket, r.Name)
 }
 
 // soon reports whether a wait of about that length has yet to end. A time that lies
@@ -109,6 +137,9 @@ func soon(end time.Time, wait time.Duration) bool {
 
 func (r Reader) readFiles(ctx context.Context, push layout.Push, set state.SetValues) (Upload, error) {
 	files := newFiles(r.Bucket, r.Name)
+	if !push.Open { // Otherwise it is the spec that says whether the push's values have arrived, so they are read after it.
+		files.readEarly(ctx)
+	}
 	object, err := files.get(ctx, layout.SpecKey(r.Name))
 	if errors.Is(err, platform.ErrNotFound) {
 		return Upload{}, nil
