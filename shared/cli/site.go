@@ -78,7 +78,8 @@ func (a *app) newEngine(services platform.Platform, clouds provider.Clouds) *eng
 	services.LookUps = clouds.LookUps(services.LookUps)
 	// The command advances specs only in a folder, and only while it holds that folder's lock.
 	return engine.New(engine.Options{
-		Platform: services, Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Checks: clouds.Checks(), Log: a.logger(), SoleProcess: a.dir != "",
+		Platform: services, Catalog: clouds.Catalog(), Alarms: clouds.Alarms(), Checks: clouds.Checks(), Log: a.logger(),
+		SoleProcess: a.dir != "", ReportFirst: true,
 	})
 }
 

@@ -40,6 +40,8 @@ type Options struct {
 	// SoleProcess promises that no other process advances specs in this store,
 	// so a lease from another process was left by a crash and need not run out.
 	SoleProcess bool
+	// ReportFirst has a revision reported before its first call rather than beside it, for a person who sees both as they come.
+	ReportFirst bool
 }
 
 // Access is the way to the clouds for the specs of one scope.

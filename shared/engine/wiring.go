@@ -51,6 +51,9 @@ func (e *Engine) newReconciler(v view, t turn) *reconciler {
 			Executor: exec, Ledger: ledger, Copies: v.copies, HandOver: r.handOver, Requeue: requeue,
 		},
 	}
+	if e.ReportFirst {
+		r.driver.Gate.Report = r.reporter.Report
+	}
 	r.uploads = operate.Uploads{
 		Head: r.head, Snapshots: v.snapshots, Planner: v.planner, Revisions: revisions, Requeue: r.reread,
 		Source: source.Reader{Name: stored.Name, Bucket: files, Catalog: catalog.Kinds, Snapshots: v.snapshots, Linker: v.linker, PushBefore: t.notes.push},
