@@ -19,13 +19,15 @@ type notes struct {
 func (e *Engine) load(ctx context.Context, t turn) (*state.Spec, notes, error) {
 	var found notes
 	var reads sync.WaitGroup
+	load := t.lease.Load
 	if t.Timer == 0 && !t.Sweep {
 		reads.Go(func() {
 			if push, err := layout.ReadPush(ctx, e.Platform.Bucket, t.Spec); err == nil {
 				found.push = &push
 			}
 		})
-		if t.lease.Timer.Number == 0 { // The name has never waited for anything, so it is probably new.
+		if t.lease.Left == (state.Checkpoint{}) { // The last turn has left no status, so the name is probably new.
+			load = t.lease.LoadNew
 			reads.Go(func() {
 				if move, err := layout.ReadMove(ctx, e.Platform.Bucket, t.Spec); err == nil {
 					found.move = &move
@@ -33,7 +35,7 @@ func (e *Engine) load(ctx context.Context, t turn) (*state.Spec, notes, error) {
 			})
 		}
 	}
-	stored, err := t.lease.Load(ctx)
+	stored, err := load(ctx)
 	reads.Wait()
 	return stored, found, err
 }
