@@ -88,7 +88,9 @@ func holdPromises(t *testing.T, seeds int, wanted []string, play func(*testing.T
 		}
 	}
 	t.Run("fixed", func(t *testing.T) { forEachSeed(t, seeds, hold) })
-	searching := func() bool { return len(covered.missing(wanted)) > 0 && os.Getenv("SPECDROP_SEEDS") == "" && !t.Failed() }
+	searching := func() bool {
+		return len(covered.missing(wanted)) > 0 && os.Getenv("SPECDROP_SEEDS") == "" && !t.Failed()
+	}
 	for seed := uint64(seeds) + 1; seed <= mostSeedsForCoverage && searching(); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { hold(t, seed) })
 	}
