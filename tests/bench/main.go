@@ -23,6 +23,7 @@ var sections = []struct {
 	{"pipeline", (*bench).pipelineStage},
 	{"overview", (*bench).overview},
 	{"sweep", (*bench).sweep},
+	{"latency", (*bench).firstWrite},
 	{"watch", (*bench).watch},
 	{"storage", (*bench).storage},
 }

@@ -19,7 +19,7 @@ import (
 )
 
 func TestAnUploadReachesTheCloudInNineRoundTrips(t *testing.T) {
-	for name, requests := range map[string][]int{"web.yaml": {19, 15}, "shop/eu/web.yaml": {21, 17}} {
+	for name, requests := range map[string][]int{"web.yaml": {20, 16}, "shop/eu/web.yaml": {24, 20}} {
 		synctest.Test(t, func(t *testing.T) {
 			stack := expect.Must(latency.NewStack())
 			for i, image := range []string{"ami-1", "ami-2"} {

@@ -12,22 +12,26 @@ import (
 	"github.com/specdrop/specdrop/tests/expect"
 )
 
-// overtakenBucket has new values, and then a new spec, uploaded while a read of the spec is on its way.
+// overtakenBucket has new values, and then a new spec, uploaded while a read of the spec is on its way. Its times are in seconds, as S3's are.
 type overtakenBucket struct{ platform.Bucket }
 
 func (b overtakenBucket) Get(ctx context.Context, key string, maxBytes int64) (platform.Object, error) {
 	if key == specKey {
-		time.Sleep(time.Second)
+		time.Sleep(200 * time.Millisecond)
 		expect.Must(b.Put(ctx, valuesKey, []byte("note: new")))
 		expect.Must(b.Put(ctx, specKey, []byte(withConfig)))
 	}
-	return b.Bucket.Get(ctx, key, maxBytes)
+	object, err := b.Bucket.Get(ctx, key, maxBytes)
+	object.Modified = object.Modified.Truncate(time.Second)
+	return object, err
 }
 
 func TestASpecGetsTheValuesThatWereUploadedBeforeIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		bucket := overtakenBucket{bucketWith(t, map[string]string{specKey: "resources: {}", valuesKey: "note: old"})}
-		expect.Same(t, "note", `"new"`, read(t, bucket).Spec.Values["note"].Value)
+		first := read(t, bucket)
+		expect.Same(t, "it waits", true, first.Spec == nil && !first.SettlesAt.IsZero())
+		expect.Same(t, "note", `"new"`, read(t, bucket.Bucket).Spec.Values["note"].Value)
 	})
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,18 +43,46 @@ func newFiles(bucket platform.Bucket, name string) *files {
 // mostEarlyValues bounds what is held in memory for a spec in a very deep folder.
 const mostEarlyValues = 8
 
-// readEarly fetches the spec and its nearest values files side by side. Whoever uploads values and then the spec
-// expects that spec to get those values, so they are dropped if the spec has been uploaded since they were asked for.
-func (f *files) readEarly(ctx context.Context) {
-	keys := append([]string{layout.SpecKey(f.name)}, list.First(layout.ValuesKeys(f.name), mostEarlyValues)...)
-	answers, asked := make([]answer, len(keys)), time.Now()
-	cloud.SideBySide(keys, func(i int, key string) { answers[i].object, answers[i].err = f.bucket.Get(ctx, key, spec.MaxFileBytes) })
-	if answers[0].object.Modified.After(asked) {
-		keys = keys[:1]
+// clockDoubt is more than the bucket's times can differ by from this process's.
+const clockDoubt = time.Minute
+
+// readEarly fetches the spec and its nearest values files side by side. It gives the values' answers for earlyValuesHold,
+// unless the spec is sure to be older than they are.
+func (f *files) readEarly(ctx context.Context) (doubtful map[string]answer) {
+	values, asked := list.First(layout.ValuesKeys(f.name), mostEarlyValues), time.Now()
+	specKey := layout.SpecKey(f.name)
+	f.early = getAll(ctx, f.bucket, append([]string{specKey}, values...))
+	if f.early[specKey].object.Modified.Before(asked.Add(-clockDoubt)) {
+		return nil
 	}
+	doubtful = maps.Clone(f.early)
+	delete(doubtful, specKey)
+	return doubtful
+}
+
+// earlyValuesHold reads again the values that were read beside a spec. Whoever uploads values
+// and then the spec expects that spec to get those values, and both may have landed between the two reads.
+func earlyValuesHold(ctx context.Context, bucket platform.Bucket, early map[string]answer) (bool, error) {
+	keys := slices.Sorted(maps.Keys(early))
+	now := getAll(ctx, bucket, keys)
+	for _, key := range keys {
+		if _, failed := errors.AsType[unreadableError](now[key].err); failed {
+			return false, now[key].err
+		}
+		if now[key].object.VersionID != early[key].object.VersionID {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+func getAll(ctx context.Context, bucket platform.Bucket, keys []string) map[string]answer {
+	answers, byKey := make([]answer, len(keys)), map[string]answer{}
+	cloud.SideBySide(keys, func(i int, key string) { answers[i].object, answers[i].err = bucket.Get(ctx, key, spec.MaxFileBytes) })
 	for i, key := range keys {
-		f.early[key] = answers[i]
+		byKey[key] = answers[i]
 	}
+	return byKey
 }
 
 func (f *files) fetch(ctx context.Context, key string) (platform.Object, error) {

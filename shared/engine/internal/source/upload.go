@@ -101,25 +101,35 @@ func (r Reader) read(ctx context.Context, set state.SetValues) (Upload, error) {
 	if at := push.WrittenAt.Add(pushPatience); push.Open && soon(at, pushPatience) {
 		return Upload{SettlesAt: at}, nil
 	}
-	u, err := r.readFiles(ctx, push, set)
+	files := newFiles(r.Bucket, r.Name)
+	var early map[string]answer
+	if !push.Open { // Otherwise it is the spec that says whether the push's values have arrived, so they are read after it.
+		early = files.readEarly(ctx)
+	}
+	u, err := r.readFiles(ctx, files, push, set)
 	if err != nil {
 		return u, err
 	}
 	// A move's notes are written before either file changes, so they are read after the file.
-	var moveRead errgroup.Group
+	var beside errgroup.Group
 	if r.MayMove != nil && u.SettlesAt.IsZero() && r.MayMove(u.Gone()) {
-		moveRead.Go(func() (err error) {
+		beside.Go(func() (err error) {
 			u.Move, err = layout.ReadMove(ctx, r.Bucket, r.Name)
 			return err
 		})
 	}
+	valuesHold := true
+	beside.Go(func() (err error) {
+		valuesHold, err = earlyValuesHold(ctx, r.Bucket, early)
+		return err
+	})
 	// A push may have begun, and even ended, between two reads of files.
 	after, err := layout.ReadPush(ctx, r.Bucket, r.Name)
-	moveErr := moveRead.Wait()
-	if err != nil || after.ID != push.ID || after.Open != push.Open {
+	besideErr := beside.Wait()
+	if err != nil || after.ID != push.ID || after.Open != push.Open || !valuesHold && besideErr == nil {
 		return Upload{SettlesAt: time.Now().Add(time.Second)}, err
 	}
-	return u, moveErr
+	return u, besideErr
 }
 
 func (r Reader) pushBefore(ctx context.Context) (layout.Push, error) {
@@ -135,11 +145,7 @@ func soon(end time.Time, wait time.Duration) bool {
 	return time.Now().Before(end) && time.Until(end) < 2*wait
 }
 
-func (r Reader) readFiles(ctx context.Context, push layout.Push, set state.SetValues) (Upload, error) {
-	files := newFiles(r.Bucket, r.Name)
-	if !push.Open { // Otherwise it is the spec that says whether the push's values have arrived, so they are read after it.
-		files.readEarly(ctx)
-	}
+func (r Reader) readFiles(ctx context.Context, files *files, push layout.Push, set state.SetValues) (Upload, error) {
 	object, err := files.get(ctx, layout.SpecKey(r.Name))
 	if errors.Is(err, platform.ErrNotFound) {
 		return Upload{}, nil
