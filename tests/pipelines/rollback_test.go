@@ -196,6 +196,25 @@ resources:
     properties: {appName: "${app.name}", deploymentGroupName: "${group.deploymentGroupName}", revision: {s3Location: {bucket: builds, key: "${image}", bundleType: zip}}}
 `
 
+func TestAMemberThatFailedByItselfAndNeverRanTheReleaseDoesNotBlockItsRollback(t *testing.T) {
+	inEstate(t, unattended, func(w world) {
+		w.AnswerNext("UpdateGroup", 1, enginetest.Answer{Status: 400, Body: `{"response": {"errors": [{"code": "VALIDATION_ERROR", "message": "no"}]}}`})
+		w.Drop(dev, strings.Replace(member{Top: "policy: {onFailure: halt}"}.text(dev), "spotPercentage: 100", "spotPercentage: 50", 1))
+		w.Wait(2 * time.Minute)
+		w.Expect(dev, status.Failed, "")
+		w.alarm(dev, true)
+		w.release("ami-2")
+		w.Wait(time.Minute)
+		w.Expect(dev, status.Waiting, "alarm")
+
+		w.Submit(rollback)
+		w.await(status.RolledBack, "")
+		w.alarm(dev, false)
+		w.deliver("ami-3")
+		w.expectImages("ami-3", "ami-3", "ami-3", "ami-3")
+	})
+}
+
 func TestAMemberThatCannotBeRestoredIsNamedAndBlocksItsStage(t *testing.T) {
 	inEstate(t, unattended, func(w world) {
 		w.release("ami-2")

@@ -69,12 +69,18 @@ func (r restore) follow(ctx context.Context, m *state.Member, s sight) (move, er
 		return asRollback(setTo(target)), nil
 	case head.Next.Open() && running, inForce.Open() && (given || running || inForce.Mode() == state.Rollback || len(m.Ordered) > 0):
 		s.mirror(m)
-	case given || running || endedBadly(inForce) && (inForce.Restored || len(m.Ordered) > 0):
+	case given || running || endedBadly(inForce) && (inForce.Restored || len(m.Ordered) > 0 && !r.onlyWithdrew(m, head)):
 		show(m, status.Failed, "", "could not be restored: "+s.current().Message, look(m.Spec))
 	default:
 		showDone(m, "")
 	}
 	return move{}, nil
+}
+
+// onlyWithdrew reports whether the release was taken back before it started, so that the revision in force is none of the pipeline's doing.
+func (r restore) onlyWithdrew(m *state.Member, head *state.Head) bool {
+	withdrawn := head.Next != nil && head.Next.Phase == status.Cancelled && state.IsOrderOf(r.name, head.Next.Cause)
+	return withdrawn && slices.Equal(m.Ordered, []command.Action{command.Rollback})
 }
 
 func (r restore) afterRefusal(ctx context.Context, m *state.Member, s sight, target state.SetValues) (move, error) {
