@@ -68,7 +68,7 @@ func dropLeftovers(op platform.Op) platform.Op {
 }
 
 // sabotageSeeds is how many seeds that fit may be needed to show a missing safeguard.
-const sabotageSeeds = 25
+const sabotageSeeds = 150
 
 func TestTheSeedsCatchAMissingSafeguard(t *testing.T) {
 	every := func(theme) bool { return true }

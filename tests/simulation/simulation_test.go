@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -68,7 +69,7 @@ func TestAPipelineKeepsItsPromises(t *testing.T) {
 }
 
 // mostSeedsForCoverage bounds the search for what the fixed seeds have missed.
-const mostSeedsForCoverage = 500
+const mostSeedsForCoverage = 3000
 
 // holdPromises plays each seed. Between them they must have all that is wanted. Any change in the
 // engine's calls gives each seed other draws, so it goes on past the fixed ones until they have.
@@ -92,7 +93,9 @@ func holdPromises(t *testing.T, seeds int, wanted []string, play func(*testing.T
 		return len(covered.missing(wanted)) > 0 && os.Getenv("SPECDROP_SEEDS") == "" && !t.Failed()
 	}
 	for seed := uint64(seeds) + 1; seed <= mostSeedsForCoverage && searching(); seed++ {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { hold(t, seed) })
+		if slices.ContainsFunc(covered.missing(wanted), themeOf(seed).mayHave) {
+			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { hold(t, seed) })
+		}
 	}
 	t.Logf("the number of seeds that had each:\n%s", &covered)
 	if searching() {

@@ -2,6 +2,7 @@ package simulation_test
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -30,6 +31,12 @@ func themeOf(seed uint64) theme {
 	all := slices.Concat(families, favoured)
 	turn, count := int(seed-1), len(all)
 	return theme{family: all[turn%count], opening: opening(turn/count) % openings, scoped: turn%7 == 0}
+}
+
+// mayHave is false of something that happens to another family than the theme's, and so is seldom drawn.
+func (t theme) mayHave(what string) bool {
+	first, _, _ := strings.Cut(what, " ")
+	return family(first) == t.family || !slices.Contains(families, family(first))
 }
 
 func (w *world) open(o opening) {
