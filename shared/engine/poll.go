@@ -23,6 +23,17 @@ func isPoll(t turn, stored *state.Spec) bool {
 		head.Next == nil && head.Unusable == nil && head.Rebase == nil
 }
 
+// readNewest reads the snapshot that stands in for the upload in a poll, and reports whether it could.
+// During a rollback that is not the one in force, but a cloud may still echo its secrets.
+func readNewest(ctx context.Context, v view) bool {
+	newest := v.stored.Head.Newest()
+	if newest == nil {
+		return false
+	}
+	_, err := v.snapshots.Of(ctx, newest)
+	return err == nil
+}
+
 // statusFile is a bucket that keeps track of what one spec's status file holds.
 type statusFile struct {
 	platform.Bucket

@@ -53,12 +53,13 @@ func (e *Engine) reconcile(ctx context.Context, t turn) (ending, error) {
 	poll, blobs := isPoll(t, stored), e.Platform.Blobs
 	if poll {
 		blobs = cachedBlobs{blobs, &e.snapshots}
-	} else {
-		t.checkpoint = state.Checkpoint{}
 	}
 	v, err := e.openView(ctx, stored, blobs, t.budget, false)
 	if err != nil {
 		return ending{}, err
+	}
+	if poll = poll && readNewest(ctx, v); !poll {
+		t.checkpoint = state.Checkpoint{}
 	}
 	r := e.newReconciler(v, t)
 	defer r.reporter.Flush(ctx)
@@ -77,7 +78,7 @@ func (e *Engine) reconcile(ctx context.Context, t turn) (ending, error) {
 func (r *reconciler) end(ctx context.Context, poll bool) ending {
 	end := ending{next: *r.requeue}
 	end.next.Add(*r.reread)
-	if r.reread.At.IsZero() {
+	if r.reread.At.IsZero() && !r.uploads.Snapshots.Incomplete() {
 		end.checkpoint.Status = r.status.digest
 	}
 	if poll {

@@ -2,9 +2,12 @@ package engine_test
 
 import (
 	"context"
+	"net/http"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/intake/wake"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/sandbox"
@@ -87,5 +90,51 @@ func TestThePollThatEndsARollReadsTheUpload(t *testing.T) {
 		w.Wait(24 * time.Hour)
 		w.Expect(web, status.Ready, "")
 		expect.Same(w.T, "images", []string{"ami-3"}, images(w.group()))
+	})
+}
+
+func TestAPollOfARollbackMasksTheSecretsOfTheRevisionThatIsUndone(t *testing.T) {
+	enginetest.Run(t, sandbox.Options{RollBatch: 10 * time.Minute}, func(w *enginetest.World) {
+		w.Apply(patientFleet("ami-1"))
+		w.Apply(specOf(fleet("fleet", image("ami-2"), edits{"description": "{fn::secret: hunter2}"})))
+		w.Submit(command.Command{Action: command.Rollback})
+		w.Wait(5 * time.Minute)
+		w.AnswerNext("", 100, enginetest.Answer{
+			Status: http.StatusInternalServerError, Body: `{"response": {"errors": [{"code": "OOPS", "message": "cannot drain hunter2"}]}}`,
+		})
+		w.Wait(time.Minute)
+		if shown := w.Status(web).Resources["fleet"].Message; !strings.Contains(shown, "cannot drain [secret]") {
+			t.Errorf("the status says %q", shown)
+		}
+	})
+}
+
+func TestARollWhoseSnapshotIsLostGoesOnWhileItsFileIsUnchanged(t *testing.T) {
+	inLongRoll(t, func(w *world, _ *meter.Meter) {
+		for _, version := range expect.Must(w.Services.Blobs.List(w.T.Context(), "", 100)).Versions {
+			expect.NoError(w.T, w.Services.Blobs.Remove(w.T.Context(), version))
+		}
+		w.Restart()
+		w.Wait(24 * time.Hour)
+		w.Expect(web, status.Ready, "")
+		expect.Same(w.T, "images", []string{"ami-2"}, images(w.group()))
+	})
+}
+
+// A dependsOn of something that the properties name too makes no revision, so only the upload has it.
+func TestAPollKeepsToAWaveThatItsSnapshotLacks(t *testing.T) {
+	waves := func(second string) string {
+		return approval("always") + specOf(
+			fleet("first", options("rollout: {bake: 30m}")), fleet("second", edits{"description": "${first.id}"}, options(second)),
+		)
+	}
+	inWorld(t, func(w *world) {
+		w.DropAndSettle(web, waves(""))
+		plan := w.DropAndSettle(web, waves(`dependsOn: ["${first}"]`)).Plan
+		w.Submit(command.Command{Action: command.Approve, Plan: plan.ID})
+		w.Wait(20 * time.Minute)
+		expect.Same(w.T, "groups during the bake", 1, len(w.Clouds.Spot().Groups()))
+		w.Settle()
+		w.Expect(web, status.Ready, "")
 	})
 }

@@ -38,8 +38,9 @@ type Store struct {
 	revealed map[*spec.Spec]error
 	hashKey  []byte
 	// damage holds, by address, why a snapshot can never be read.
-	damage map[string]error
-	blind  bool
+	damage     map[string]error
+	blind      bool
+	incomplete bool
 }
 
 // Open also tells the stored spec how to save its records without their secrets.
@@ -76,11 +77,15 @@ func (s *Store) Keep(address string, read *spec.Spec) {
 func (s *Store) Address(read *spec.Spec) (address string, data []byte, err error) {
 	older, err := read.MarshalWithoutOverlap()
 	if err != nil || older != nil && knows(&s.options.Stored.Head, state.Digest(older)) {
+		s.incomplete = true
 		return state.Digest(older), older, err // An upgrade must not make a revision of an unchanged file.
 	}
 	data, err = read.Marshal()
 	return state.Digest(data), data, err
 }
+
+// Incomplete reports whether Address has given a snapshot that lacks some of its spec's waves, which only the upload then has.
+func (s *Store) Incomplete() bool { return s.incomplete }
 
 // Add keeps a spec that was just read, and stores its snapshot unless it is known to be there. It gives the address.
 func (s *Store) Add(ctx context.Context, read *spec.Spec) (string, error) {
