@@ -170,6 +170,21 @@ func TestASpecAtRestIsCheckedForDriftInItsSecretsWithoutStoringThem(t *testing.T
 	})
 }
 
+func TestASecretScriptThatTheCloudSpellsDifferentlyLetsItsSpecRest(t *testing.T) {
+	inWorld(t, func(w *world) {
+		m := w.metered()
+		w.Services.SetSecret("shop", "hunter2")
+		w.Apply(withToken + specOf(fleet("fleet", edits{"userData": `{fn::toBase64: "join ${token}"}`})))
+		w.Wake(web) // This turn has no cause to fetch the secret.
+		w.Sweep()
+		w.expectRest(m)
+
+		w.byHand(http.MethodPut, "/"+w.group().ID, `{"group": {"compute": {"launchSpecification": {"userData": "bGVhdmU="}}}}`)
+		w.Sweep()
+		expect.Same(w.T, "drift", 1, len(w.Status(web).Resources["fleet"].Drift))
+	})
+}
+
 func TestALostScheduleOfASpecAtRestIsSetAgainBeforeItIsDue(t *testing.T) {
 	inWorld(t, func(w *world) {
 		scheduler := memory.NewScheduler()

@@ -19,6 +19,7 @@ import (
 	"github.com/specdrop/specdrop/shared/engine/internal/report"
 	"github.com/specdrop/specdrop/shared/engine/internal/snapshot"
 	"github.com/specdrop/specdrop/shared/engine/internal/timing"
+	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/scope"
 	"github.com/specdrop/specdrop/shared/spec"
 	"github.com/specdrop/specdrop/shared/state"
@@ -92,7 +93,7 @@ func (n Noter) expected(r *state.Record, inForce *spec.Spec) state.Expected {
 	hashed := list.Filter(list.Distinct(r.Hashed, r.Encrypted), r.Applied.Has)
 	e := state.Expected{
 		Serial: r.Serial, Key: r.Key, Address: r.Address, ID: r.ID, Stamp: r.Stamp, WrittenAt: r.WrittenAt,
-		Applied: n.Snapshots.HashSecrets(r.Applied, hashed), Hashed: hashed,
+		Applied: n.hashAsRead(r, hashed), Hashed: hashed,
 	}
 	spent := n.Catalog.Declaration(r.Type).Spent
 	if declared := inForce.Resources[r.Key]; declared != nil && inForce.Policy.Drift != spec.DriftIgnore {
@@ -102,6 +103,21 @@ func (n Noter) expected(r *state.Record, inForce *spec.Spec) state.Expected {
 		e.Health = new(r.Health)
 	}
 	return e
+}
+
+// hashAsRead hashes each secret text as its cloud gives it back, such as a script without its base64, since the hashes of two
+// spellings differ. If one is hashed already, the next sweep may suspect the spec, and that turn has it in clear.
+func (n Noter) hashAsRead(r *state.Record, secret []string) resource.Values {
+	decl, applied := n.Catalog.Declaration(r.Type), n.Snapshots.HashSecrets(r.Applied, secret)
+	for _, name := range secret {
+		if applied.Text(name) == r.Applied.Text(name) { // It is no text, or is hashed already.
+			continue
+		}
+		if read, _ := decl.Decode(decl.Encode(r.Applied.Only(name))); read.Text(name) != "" {
+			applied = applied.With(n.Snapshots.HashSecrets(read.Only(name), secret))
+		}
+	}
+	return applied
 }
 
 var release = sync.OnceValue(func() string {
