@@ -44,6 +44,9 @@ func (s *site) collect() {
 	ctx, cancel := context.WithTimeout(s.T.Context(), time.Minute)
 	defer cancel()
 	unused := expect.Must(s.Blobs.Put(ctx, []byte("nothing refers to this")))
+	collection := expect.Must(state.New(s.Store, s.Blobs).ReadCollection(ctx))
+	collection.Due = time.Now() // A runner's start has put the first one a day off.
+	expect.NoError(s.T, collection.Save(ctx))
 	services, timing := s.Platform, collector.Daily()
 	services.Blobs, timing.Settle = ancientBlobs{s.Blobs}, 0
 	expect.NoError(s.T, collector.Collector{Platform: services, Timing: timing, Log: slog.New(slog.DiscardHandler)}.Run(ctx))
