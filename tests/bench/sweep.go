@@ -47,7 +47,7 @@ func (b *bench) applied(program string, count int) *site {
 	s := b.newSite(0)
 	manySpecs(s, count)
 	b.measure(s, program, "-apply", ".")
-	if len(s.clouds.Spot().Groups()) != count {
+	if len(s.clouds.Spot().Groups()) != count || len(s.clouds.CodeDeploy().Applications()) != count {
 		check(fmt.Errorf("%d specs did not converge", count))
 	}
 	return s
