@@ -29,13 +29,15 @@ func (t traffic) cells() []string {
 	return []string{duration(t.seconds), megabytes(t.memory), fmt.Sprint(t.requests), fmt.Sprintf("%.1f MB", t.bytes/1e6), fmt.Sprint(t.calls)}
 }
 
-// manySpecs each have an application, a deployment group and an Elastigroup. Each thousand has a region, as that is CodeDeploy's quota.
+// manySpecs each have an application, a deployment group and an Elastigroup.
+// Each thousand has a Spot account, and a region, as that is CodeDeploy's quota.
 func manySpecs(s *site, count int) {
 	regions := strings.Fields("eu-west-1 eu-west-2 eu-west-3 eu-central-1 eu-north-1 us-east-1 us-east-2 us-west-1 us-west-2 ca-central-1")
 	for i := range count {
 		name := fmt.Sprint("shop", i)
 		more := strings.TrimPrefix(deploymentGroups(name, 1), "resources:\n")
-		text := strings.NewReplacer("eu-west-1", regions[i/1000], "shop-${stage}", name, "outputs:", more+"outputs:").Replace(spectest.Elastigroups(1))
+		place := fmt.Sprintf("%s\n  spotinst:account: act-%08d", regions[i/1000], i/1000)
+		text := strings.NewReplacer("eu-west-1", place, "shop-${stage}", name, "outputs:", more+"outputs:").Replace(spectest.Elastigroups(1))
 		write(s.dir, "specs/"+name+".yaml", text)
 	}
 }
