@@ -60,8 +60,8 @@ type Engine struct {
 	limiters cloud.Limiters
 	// snapshots are those that polls have read.
 	snapshots snapshotCache
-	// sweeping holds a token for each spec that is being swept.
-	sweeping chan struct{}
+	// sweeping holds a token for each spec that is being swept, and batches one for each batch.
+	sweeping, batches chan struct{}
 }
 
 func New(options Options) *Engine {
@@ -71,7 +71,7 @@ func New(options Options) *Engine {
 	return &Engine{
 		Options: options,
 		store:   state.New(options.Platform.Store, options.Platform.Blobs),
-		process: uuid.NewString(), sweeping: make(chan struct{}, sweepers),
+		process: uuid.NewString(), sweeping: make(chan struct{}, sweepers), batches: make(chan struct{}, batchesAtOnce),
 	}
 }
 

@@ -19,6 +19,8 @@ import (
 const (
 	// sweepers is how many specs one process sweeps at a time. Each may be as large as a spec can be.
 	sweepers = 3
+	// batchesAtOnce is how many batches one process holds in memory. More would only wait for the same calls.
+	batchesAtOnce = 1
 	// mostBatched bounds the resources that a drift batch holds in memory.
 	mostBatched = 1000
 )
@@ -33,6 +35,10 @@ func (e *Engine) sweepBatch(ctx context.Context, batch wake.Batch) error {
 	deadline, _ := ctx.Deadline()
 	length := time.Until(deadline)
 	lastStart := deadline.Add(-length / 2)
+	if !takeToken(e.batches, lastStart) {
+		return wake.Send(ctx, e.Platform.Queue, wake.Up{Batch: &batch}, 0)
+	}
+	defer func() { <-e.batches }()
 	turnCtx, cancel := context.WithDeadline(ctx, deadline.Add(-length/4))
 	defer cancel()
 
@@ -51,7 +57,7 @@ func (e *Engine) sweepBatch(ctx context.Context, batch wake.Batch) error {
 		}
 	}
 	var running sync.WaitGroup
-	for ; len(names) > 0 && e.takeSweeper(lastStart); names = names[1:] {
+	for ; len(names) > 0 && takeToken(e.sweeping, lastStart); names = names[1:] {
 		name := names[0]
 		running.Go(func() {
 			defer func() { <-e.sweeping }()
@@ -97,13 +103,13 @@ func (e *Engine) newSweepClient(ctx context.Context, within scope.Scope, catalog
 	})
 }
 
-// takeSweeper waits for one of the process's sweepers to be free, but not past a time.
-func (e *Engine) takeSweeper(by time.Time) bool {
+// takeToken waits for room in a channel, but not past a time.
+func takeToken(tokens chan struct{}, by time.Time) bool {
 	if !time.Now().Before(by) {
 		return false
 	}
 	select {
-	case e.sweeping <- struct{}{}:
+	case tokens <- struct{}{}:
 		return true
 	case <-time.After(time.Until(by)):
 		return false
