@@ -34,7 +34,6 @@ func main() {
 		names = append(names, section.name)
 	}
 	only := flag.String("only", "", "run only the sections in this `list`: "+strings.Join(names, ", "))
-	beside := flag.String("beside", "", "sweep with this `program` too, which is the benchmark as built from another commit")
 	apply := flag.String("apply", "", "internal: apply the specs of this `folder`, and print the store's traffic")
 	sweep := flag.String("sweep", "", "internal: the same, for a sweep")
 	flag.Parse()
@@ -42,7 +41,7 @@ func main() {
 		load(*apply+*sweep, *sweep != "")
 		return
 	}
-	b := &bench{dir: must(os.MkdirTemp("", "specdrop-bench")), beside: *beside}
+	b := &bench{dir: must(os.MkdirTemp("", "specdrop-bench"))}
 	defer os.RemoveAll(b.dir)
 	fmt.Printf("%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	for _, section := range sections {

@@ -17,8 +17,6 @@ const repeats = 3
 type bench struct {
 	dir   string
 	built map[string]string
-	// beside is the benchmark of another commit, or empty.
-	beside string
 }
 
 // cost is that of one process: its wall time, its peak resident bytes, and its calls to the clouds.

@@ -1,19 +1,12 @@
 package main
 
-import (
-	"fmt"
-	"os"
-)
+import "fmt"
 
 // sweep measures what an estate costs while nothing happens.
 func (b *bench) sweep() {
 	sites := map[int]*site{}
 	for _, count := range []int{1000, 10000} {
-		sites[count] = b.applied(must(os.Executable()), count)
-	}
-	var other *site
-	if b.beside != "" {
-		other = b.applied(b.beside, 1000)
+		sites[count] = b.applied(count)
 	}
 	letWritesAge()
 
@@ -25,16 +18,6 @@ func (b *bench) sweep() {
 		cells = append(cells, times(ratio)+", "+verdict(ratio <= 12))
 	}
 	row(append(cells, "", times(large.calls/small.calls))...)
-	if other != nil {
-		var costs []cost
-		for range repeats {
-			c, _ := b.measure(other, b.beside, "-sweep", ".")
-			costs = append(costs, c)
-		}
-		c := medianCost(costs)
-		row("1,000 specs, by the other build", duration(c.seconds), megabytes(c.memory), "", "", fmt.Sprint(c.calls))
-		row("Ratio, at least 5×", times(c.seconds/small.seconds)+", "+verdict(c.seconds >= 5*small.seconds), "", "", "", "")
-	}
 	calls := map[string]int{}
 	for _, call := range sites[1000].clouds.Calls() {
 		calls[call.Operation]++
@@ -42,11 +25,11 @@ func (b *bench) sweep() {
 	fmt.Printf("\nIt wrote nothing to a cloud. Its calls for 1,000 specs: %v\n", calls)
 }
 
-// applied gives a site whose specs a build of the benchmark has applied.
-func (b *bench) applied(program string, count int) *site {
+// applied gives a site with so many specs, all of them ready.
+func (b *bench) applied(count int) *site {
 	s := b.newSite(0)
 	manySpecs(s, count)
-	b.measure(s, program, "-apply", ".")
+	b.withTraffic(s, "-apply")
 	if len(s.clouds.Spot().Groups()) != count || len(s.clouds.CodeDeploy().Applications()) != count {
 		check(fmt.Errorf("%d specs did not converge", count))
 	}
