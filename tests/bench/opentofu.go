@@ -114,6 +114,6 @@ func (b *bench) besideOpenTofu() {
 			row(work, tool, duration(totals[i].seconds), duration(fixed[i]), duration(each[i]), megabytes(totals[i].memory), fmt.Sprint(totals[i].calls))
 		}
 		faster, smaller := totals[0].seconds/totals[1].seconds, totals[0].memory/totals[1].memory
-		row(work, "Ratio", times(faster)+", "+verdict(faster >= 10), times(fixed[0]/fixed[1]), times(each[0]/each[1]), times(smaller)+", "+verdict(smaller > 10), "")
+		row(work, "Ratio", times(faster)+", "+verdict(faster >= 30), times(fixed[0]/fixed[1]), times(each[0]/each[1]), times(smaller)+", "+verdict(smaller > 10), "")
 	}
 }

@@ -44,10 +44,10 @@ func (b *bench) coldStarts() {
 		limit            float64
 	}{
 		{"tests/bench/empty", "{}", "nothing", 1},
-		{"functions/upload", sample("upload/put.json"), "sends a wake-up", 4},
-		{"functions/trigger", sample("trigger/codedeploy-test.json"), "drops a test message", 4},
-		{"functions/schedule", sample("schedule/wake.json"), "sends a wake-up", 4},
-		{"functions/worker", `{"Records": []}`, "takes an empty batch", 8},
+		{"functions/upload", sample("upload/put.json"), "sends a wake-up", 3},
+		{"functions/trigger", sample("trigger/codedeploy-test.json"), "drops a test message", 3},
+		{"functions/schedule", sample("schedule/wake.json"), "sends a wake-up", 3},
+		{"functions/worker", `{"Records": []}`, "takes an empty batch", 7},
 	}
 	took := make([][]float64, len(functions))
 	for range starts {
