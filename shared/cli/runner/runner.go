@@ -72,7 +72,14 @@ func (r *Runner) Once(ctx context.Context) error {
 	if err := r.wakeAll(ctx); err != nil {
 		return err
 	}
-	return r.Drain(ctx)
+	if err := r.Drain(ctx); err != nil {
+		return err
+	}
+	// Such a folder has no sweep to start a collection. It comes last, as it passes over a spec whose lease is held.
+	if err := intake.New(r.engine.Platform).CollectIfDue(ctx); err != nil {
+		return err
+	}
+	return r.WorkDue(ctx)
 }
 
 // FailedError names the specs and previews whose wake-ups failed, and are still in the queue. The log says why.
@@ -137,10 +144,8 @@ func (r *Runner) wakeAll(ctx context.Context) error {
 	for _, name := range known {
 		keys = append(keys, layout.SpecKey(name))
 	}
-	if _, err = r.upload.Changed(ctx, keys); err != nil {
-		return err
-	}
-	return intake.New(r.engine.Platform).CollectIfDue(ctx) // A folder that is only run with --once has no sweep.
+	_, err = r.upload.Changed(ctx, keys)
+	return err
 }
 
 func (r *Runner) wakeChanged(ctx context.Context) error {

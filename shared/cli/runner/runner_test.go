@@ -56,7 +56,7 @@ func TestAFolderThatIsOnlyRunOnceADayLosesItsDeletedSpecs(t *testing.T) {
 		w.PutSilently("specs/old.yaml", "resources: {}")
 		expect.NoError(t, w.runner().Once(t.Context()))
 		expect.NoError(t, w.Services.Bucket.Delete(t.Context(), "specs/old.yaml"))
-		for range 35 {
+		for range 40 {
 			expect.NoError(t, w.runner().Once(t.Context()))
 			time.Sleep(24 * time.Hour)
 		}
