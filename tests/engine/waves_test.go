@@ -233,3 +233,24 @@ func TestASixHourRollNeedsRecursionAndNoLongInvocation(t *testing.T) {
 		})
 	}
 }
+
+func TestARevisionBehindAPausedRollCommandSaysThatItWaitsForThePause(t *testing.T) {
+	inWorld(t, func(w *world) {
+		waves := func(imageID string) string {
+			return specOf(fleet("canary", image(imageID)), fleet("main", image(imageID), options(`dependsOn: ["${canary}"]`)))
+		}
+		w.Apply(waves("ami-1"))
+		w.Submit(command.Command{Action: command.Roll, Resource: "*"})
+		w.Wait(10 * time.Second)
+		w.Submit(command.Command{Action: command.Pause})
+		w.DropAndSettle(web, waves("ami-2"))
+		expect.Same(w.T, "reason", status.Paused, w.Expect(web, status.Waiting, "the roll command").Reason)
+
+		w.Submit(command.Command{Action: command.Resume})
+		w.Wait(10 * time.Second)
+		w.Expect(web, status.Applying, "starts when the roll command has ended")
+		w.Settle()
+		w.Expect(web, status.Ready, "")
+		expect.Same(w.T, "images", []string{"ami-2"}, w.imagesOf("main"))
+	})
+}

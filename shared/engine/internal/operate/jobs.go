@@ -181,7 +181,7 @@ func (j Jobs) Run(ctx context.Context) error {
 	run := newJobRun(j, job, switches[pending.Action], records, s)
 	run.watch.CheckAlarms(ctx, records)
 	stalled, err := j.Executor.Rounds(ctx, run.choose)
-	j.Revisions.Delay(fmt.Sprintf("starts when the %s command has ended", pending.Action))
+	j.delayNext(pending.Action, run.hold)
 	earlierHold := head.HeldCommand
 	head.HeldCommand = nil
 	if err != nil || !stalled || !run.ended() {
@@ -197,6 +197,19 @@ func (j Jobs) Run(ctx context.Context) error {
 	}
 	outcome, message := run.outcome()
 	return j.Outcomes.Finish(ctx, pending, outcome, message)
+}
+
+// delayNext has the next revision say that it waits for the job, and for a person if a pause holds that.
+func (j Jobs) delayNext(action command.Action, hold *status.Condition) {
+	head, message := &j.Stored.Head, fmt.Sprintf("starts when the %s command has ended", action)
+	switch stage := head.StageOf(head.Next); {
+	case stage == state.Proposed && hold != nil && hold.Reason == status.Paused:
+		j.Revisions.Hold(status.Paused, message+": "+hold.Message)
+	case stage == state.Held && head.Next.Reason == status.Paused && !head.Paused():
+		j.Revisions.Replan(message)
+	default:
+		j.Revisions.Delay(message)
+	}
 }
 
 // refreshOutputs shows what a commanded roll has changed, such as a deployment's id.
