@@ -87,7 +87,7 @@ func (r *Recorder) Submit(ctx context.Context, c command.Command, authority comm
 	if why == nil {
 		return r.record(ctx, names, state.Request{Command: c})
 	}
-	if err := r.Refuse(ctx, c, why); err != nil {
+	if err := r.refuse(ctx, c, why, known); err != nil {
 		return nil, err
 	}
 	return nil, &RefusedError{why}
@@ -113,12 +113,17 @@ const longestRefusal = 1000
 
 // Refuse reports a command that will not be carried out. c holds as much of it as could be read.
 func (r *Recorder) Refuse(ctx context.Context, c command.Command, why error) error {
-	id, action := text.Cut(cmp.Or(c.ID, uuid.NewString()), command.MaxIDBytes), text.Cut(string(c.Action), 40)
-	message := text.Cut(why.Error(), longestRefusal)
 	known, err := r.specsFor(ctx, c)
 	if err != nil {
 		return err
 	}
+	return r.refuse(ctx, c, why, known)
+}
+
+// refuse takes the specs that the command was judged by, so that one which has come since is not told that no spec matches.
+func (r *Recorder) refuse(ctx context.Context, c command.Command, why error, known []string) error {
+	id, action := text.Cut(cmp.Or(c.ID, uuid.NewString()), command.MaxIDBytes), text.Cut(string(c.Action), 40)
+	message := text.Cut(why.Error(), longestRefusal)
 	if names, _ := c.Specs(known); len(names) > 0 {
 		return r.recordRefusal(ctx, names, message, command.Command{ID: id, Action: command.Action(action)}, why)
 	}

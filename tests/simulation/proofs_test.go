@@ -190,6 +190,9 @@ func (r *releaseRun) hearNotice(notice platform.Notice) {
 func (r *releaseRun) regrettedBuild() string {
 	shown := r.statusOf(pipelineName).Stages
 	for _, m := range r.present() {
+		if m.stage.index >= len(shown) {
+			return "the pipeline's status lacks the stage of " + m.spec()
+		}
 		left := shown[m.stage.index].Phase == status.Cancelled || slices.ContainsFunc(shown[m.stage.index].Members, func(other status.Member) bool {
 			return other.Spec == m.spec() && strings.Contains(other.Message, "no earlier revision")
 		})
