@@ -292,6 +292,9 @@ func (r *releaseRun) conclude() {
 	r.order(command.Command{Action: command.Resume, Spec: pipelineName})
 	r.endHold()
 	r.run(workerTimeout + 30*time.Second) // A dead worker's lease runs out.
+	if s := r.statusOf(pipelineName); s.Phase == status.Cancelled && len(s.Stages) == 0 { // A `cancel` has met the file before it was in force.
+		r.order(command.Command{Action: command.Retry, Spec: pipelineName})
+	}
 	r.eventually(actsOnce, r.underWay)
 	r.eventually(staysRolledBack, r.regrettedBuild)
 	r.eventually(readyServes, r.misreportedStage)
