@@ -11,6 +11,7 @@ import (
 	"github.com/specdrop/specdrop/shared/platform/memory"
 	"github.com/specdrop/specdrop/shared/sandbox"
 	"github.com/specdrop/specdrop/shared/status"
+	"github.com/specdrop/specdrop/tests/enginetest"
 	"github.com/specdrop/specdrop/tests/expect"
 )
 
@@ -248,5 +249,23 @@ func TestScheduledRollsDoNotPileUpInAFreeze(t *testing.T) {
 		w.Apply(freezeAllSunday + specOf(fleet("fleet")) + "schedules: {often: {cron: '30 */2 * * SUN', action: roll, resource: fleet}}\n")
 		w.Until(time.Date(2000, time.January, 3, 12, 0, 0, 0, time.UTC))
 		w.ExpectWrites("StartRoll")
+	})
+}
+
+func TestAFleetThatIsMadeAgainAfterAnUnconfirmedDeleteTakesTheSizeOfTheOneThatServes(t *testing.T) {
+	inWorld(t, func(w *world) {
+		product := func(name string) string { return approval("never") + specOf(fleet("fleet", edits{"product": name})) }
+		w.Apply(product("Linux/UNIX"))
+		w.Intercept(func(call sandbox.Call) *enginetest.Answer {
+			if call.Operation != "DeleteGroup" || len(w.Clouds.Writes()) > 1 {
+				return nil
+			}
+			w.Submit(command.Command{Action: command.Scale, Resource: "fleet", Desired: new(7)})
+			w.Drop(web, product("Linux/UNIX"))
+			return &enginetest.Answer{Status: http.StatusServiceUnavailable, Lands: true}
+		})
+		w.DropAndSettle(web, product("SUSE Linux"))
+		w.Expect(web, status.Ready, "")
+		expect.Same(w.T, "revision and sizes", "3: 0 7 20", fmt.Sprint(w.Status(web).Revision, ": ", w.sizes()))
 	})
 }

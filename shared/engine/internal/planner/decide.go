@@ -203,7 +203,7 @@ func decideCreate(inv *Inventory, d *Desired, o observation) Decision {
 		}
 	}
 	decision := Decision{Action: Create, Vanished: d.Exists()}
-	decision.inherit(d, o)
+	decision.inherit(inv, d, o)
 	if !d.located() || d.Record != nil && d.Record.Intent != nil {
 		return decision
 	}

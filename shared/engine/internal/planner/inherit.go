@@ -11,8 +11,12 @@ import (
 )
 
 // inherit works out what a new object takes over from the one that it replaces, or from its own record if it has vanished.
-func (decision *Decision) inherit(d *Desired, o observation) {
+func (decision *Decision) inherit(inv *Inventory, d *Desired, o observation) {
 	old := d.Replaced
+	if standIn := inv.standIn(d); standIn != nil && old == nil {
+		decision.Inherited = inheritSizes(d, standIn, standIn.Sizing.Seen)
+		return
+	}
 	if o.replaced == nil || old.Type != d.Decl.Type {
 		if gone := cmp.Or(old, d.Record); gone != nil && gone.Type == d.Decl.Type && gone.ID != "" && gone.Sizing.Unscaled != nil {
 			decision.Inherited = inheritSizes(d, gone, gone.Sizing.Sent) // A command had asked for these.
@@ -42,6 +46,18 @@ func (decision *Decision) inherit(d *Desired, o observation) {
 	for _, field := range o.replaced.Undeclared {
 		decision.Lost = append(decision.Lost, field+", which a spec cannot set")
 	}
+}
+
+// standIn gives the object that runs for a key whose own has vanished, or nil. A spec
+// that goes back to an object whose delete was never confirmed has one: that object's successor.
+func (inv *Inventory) standIn(d *Desired) *state.Record {
+	for _, r := range inv.stored.RecordsOf(d.Key) {
+		runs := r.ID != "" && !r.Deleting && !r.Leftover && !r.AwaitingHealth
+		if d.Exists() && r != d.Record && r.Type == d.Decl.Type && runs && r.Sizing.Seen != nil {
+			return r
+		}
+	}
+	return nil
 }
 
 // inheritSizes keeps the old sizes, except those that the spec has just changed.
