@@ -9,6 +9,7 @@ import (
 	"github.com/specdrop/specdrop/shared/command"
 	"github.com/specdrop/specdrop/shared/sandbox"
 	"github.com/specdrop/specdrop/shared/status"
+	"github.com/specdrop/specdrop/tests/enginetest"
 	"github.com/specdrop/specdrop/tests/expect"
 )
 
@@ -214,5 +215,18 @@ func TestARollOfADeploymentAndItsGroupDeploysOnce(t *testing.T) {
 			w.Send(command.Command{Action: command.Roll, Spec: web, Resource: resource}, status.Done, "")
 			w.ExpectWrites("CreateDeployment")
 		}
+	})
+}
+
+func TestAnInstanceThatComesUpSickBetweenTwoReadsOfSpotIsNotCountedAsServing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Intercept(func(call sandbox.Call) *enginetest.Answer {
+			if call.Operation == "GetGroupStatus" {
+				time.Sleep(10 * time.Second) // The instances finish starting meanwhile.
+			}
+			return nil
+		})
+		w.DropAndSettle(web, specOf(fleet("fleet", image("ami-unhealthy"))))
+		w.Expect(web, status.Failed, "0 of 2 healthy")
 	})
 }

@@ -30,8 +30,16 @@ func (c census) serves(instanceID string) bool {
 
 func isWeighted(group resource.Document) bool { return textAt(group, "capacity.unit") == "weight" }
 
-// takeCensus reads the instances' statuses and types only if their health does not settle the count.
-func takeCensus(ctx context.Context, conn connection, path string, group resource.Document) (census, error) {
+// takeCensus reads the instances' statuses and types only if their health may not settle the count.
+func takeCensus(ctx context.Context, conn connection, path string, group resource.Document) (_ census, err error) {
+	// With no health check, Spot never calls an instance healthy.
+	unchecked := textAt(group, "compute.launchSpecification.healthCheckType") == ""
+	var statuses []resource.Document
+	if isWeighted(group) || unchecked { // First, so that an instance that has come up is not judged by a verdict from before.
+		if statuses, err = conn.list(ctx, get(path+"/status")); err != nil {
+			return census{}, err
+		}
+	}
 	instances, err := conn.list(ctx, get(path+"/instanceHealthiness"))
 	if err != nil {
 		return census{}, err
@@ -42,12 +50,8 @@ func takeCensus(ctx context.Context, conn connection, path string, group resourc
 		verdicts[textAt(instance, "instanceId")] = verdict
 		undecided = undecided || verdict != verdictHealthy && verdict != verdictUnhealthy
 	}
-	// With no health check, Spot never calls an instance healthy.
-	unchecked := textAt(group, "compute.launchSpecification.healthCheckType") == ""
 	if isWeighted(group) || unchecked && undecided {
-		if instances, err = conn.list(ctx, get(path+"/status")); err != nil {
-			return census{}, err
-		}
+		instances = statuses
 	}
 	counted := census{launched: len(instances)}
 	for _, instance := range instances {
