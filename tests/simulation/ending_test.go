@@ -24,6 +24,9 @@ func (w *world) conclude() {
 	if w.needsSweep {
 		w.sweep()
 	}
+	if slices.ContainsFunc(w.files, func(f *file) bool { return w.status(f).Phase == "" }) {
+		w.run(workerTimeout + 30*time.Second) // A worker may have died between its first call and its first status, and its lease runs out.
+	}
 	w.eventually(actsOnce, w.unheeded)
 	w.eventually(actsOnce, w.stillSteering)
 	w.eventually(actsOnce, w.unansweredPreview)
