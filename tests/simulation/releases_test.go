@@ -291,7 +291,7 @@ func (r *releaseRun) conclude() {
 	r.sweep()
 	r.order(command.Command{Action: command.Resume, Spec: pipelineName})
 	r.endHold()
-	r.run(workerTimeout + 30*time.Second) // A dead worker's lease runs out.
+	r.run(workerTimeout + 30*time.Second)                                                 // A dead worker's lease runs out.
 	if s := r.statusOf(pipelineName); s.Phase == status.Cancelled && len(s.Stages) == 0 { // A `cancel` has met the file before it was in force.
 		r.order(command.Command{Action: command.Retry, Spec: pipelineName})
 	}
