@@ -205,6 +205,9 @@ type Health struct {
 	Stale bool `json:"stale,omitempty"`
 }
 
+// Unsettled reports whether the fleet has to be counted again: it is short, has changed size or could not be seen.
+func (h Health) Unsettled() bool { return h.Stale || h.Blind || !h.ShortSince.IsZero() }
+
 type SizingResult struct {
 	Outcome status.Outcome `json:"outcome"`
 	Message string         `json:"message"`

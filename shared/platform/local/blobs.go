@@ -52,12 +52,7 @@ func (b blobs) Get(ctx context.Context, address string) ([]byte, error) {
 
 func (b blobs) List(ctx context.Context, cursor string, limit int) (page platform.BlobPage, err error) {
 	err = withRoot(ctx, b.folder, func(root *os.Root) error {
-		folder, err := root.Open(".")
-		if err != nil {
-			return err
-		}
-		defer folder.Close()
-		names, err := folder.Readdirnames(0)
+		names, err := namesIn(root, ".")
 		if err != nil {
 			return err
 		}

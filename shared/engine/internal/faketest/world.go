@@ -132,7 +132,10 @@ func Declare(typeName, key, properties string) string {
 
 // Propose makes the spec the next revision.
 func (w *World) Propose(s *spec.Spec) {
-	w.Revisions.Propose(lifecycle.Content{Snapshot: expect.Must(w.Snapshots.Add(w.Context(), s))})
+	address, data, err := w.Snapshots.Address(s)
+	expect.NoError(w, err)
+	expect.NoError(w, w.Snapshots.Add(w.Context(), s, address, data))
+	w.Revisions.Propose(lifecycle.Content{Snapshot: address})
 }
 
 // Ready puts the spec in force and calls it ready, without a plan or a call.

@@ -12,13 +12,12 @@ import (
 // addSnapshot stores a spec's snapshot, and gives its address. If that makes a new revision, then all
 // that the revision needs from the platform on its way to the gate is read meanwhile.
 func (u Uploads) addSnapshot(ctx context.Context, read *spec.Spec, beside []func() error) (string, error) {
-	address, _, err := u.Snapshots.Address(read)
+	address, data, err := u.Snapshots.Address(read)
 	if err != nil {
 		return "", err
 	}
 	var others errgroup.Group
-	head := u.Head
-	if newest := head.Newest(); newest == nil || newest.Snapshot != address && head.Baseline != address {
+	if head := u.Head; u.Snapshots.IsNew(address) {
 		if !head.InForce.Open() && head.Job == nil && !head.Paused() { // Otherwise it may not be planned in this reconcile.
 			readForPlan := u.Planner.ReadAhead(ctx, read)
 			others.Go(func() error {
@@ -35,6 +34,6 @@ func (u Uploads) addSnapshot(ctx context.Context, read *spec.Spec, beside []func
 	for _, do := range beside {
 		others.Go(do)
 	}
-	address, err = u.Snapshots.Add(ctx, read)
+	err = u.Snapshots.Add(ctx, read, address, data)
 	return address, errors.Join(err, others.Wait())
 }

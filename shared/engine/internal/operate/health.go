@@ -41,7 +41,7 @@ type Health struct {
 func (h Health) Check(ctx context.Context) error {
 	fleets := h.fleets()
 	all := h.Sweep && h.Defer == nil || h.Stored.Head.DriftCheck != nil
-	due := list.Filter(fleets, func(r *state.Record) bool { return all || unsettled(r.Health) })
+	due := list.Filter(fleets, func(r *state.Record) bool { return all || r.Health.Unsettled() })
 	if h.watchLeftovers() || len(due) > 0 {
 		if _, unread := h.Copies.Refresh(ctx); unread != nil { // A fleet that a copy has taken over from would look short.
 			due = nil
@@ -56,7 +56,7 @@ func (h Health) Check(ctx context.Context) error {
 		}
 	}
 	if h.Sweep && h.Defer != nil {
-		h.Defer(list.Filter(fleets, func(r *state.Record) bool { return !unsettled(r.Health) && !r.InFlight() && !slices.Contains(due, r) }))
+		h.Defer(list.Filter(fleets, func(r *state.Record) bool { return !r.Health.Unsettled() && !r.InFlight() && !slices.Contains(due, r) }))
 	}
 	return nil
 }
@@ -73,8 +73,6 @@ func (h Health) fleets() (fleets []*state.Record) {
 	slices.SortStableFunc(fleets, func(a, b *state.Record) int { return cmp.Compare(a.Key, b.Key) })
 	return fleets
 }
-
-func unsettled(h state.Health) bool { return h.Stale || h.Blind || !h.ShortSince.IsZero() }
 
 // watchLeftovers reports whether there are any, and asks to look again while one may be about to go.
 func (h Health) watchLeftovers() (found bool) {

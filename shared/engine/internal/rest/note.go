@@ -61,8 +61,7 @@ func (n Noter) Rests(ctx context.Context, next timing.Requeue) bool {
 // restless is true of a `get` too, since the object's owner may make one of its values secret at any time.
 func restless(r *state.Record) bool {
 	sizing := len(r.Sizing.Target)+len(r.Sizing.Doing)+len(r.Sizing.Owed)+len(r.Sizing.DuringRelease) > 0
-	unhealthy := r.Health.Stale || r.Health.Blind || !r.Health.ShortSince.IsZero()
-	return r.Stage() != state.RecordSettled || sizing || unhealthy || len(r.Drift)+len(r.Tried) > 0 ||
+	return r.Stage() != state.RecordSettled || sizing || r.Health.Unsettled() || len(r.Drift)+len(r.Tried) > 0 ||
 		r.Reference != "" || r.Offer != nil || r.FormerOwner != ""
 }
 

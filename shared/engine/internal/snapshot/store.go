@@ -87,20 +87,21 @@ func (s *Store) Address(read *spec.Spec) (address string, data []byte, err error
 // Incomplete reports whether Address has given a snapshot that lacks some of its spec's waves, which only the upload then has.
 func (s *Store) Incomplete() bool { return s.incomplete }
 
-// Add keeps a spec that was just read, and stores its snapshot unless it is known to be there. It gives the address.
-func (s *Store) Add(ctx context.Context, read *spec.Spec) (string, error) {
-	address, data, err := s.Address(read)
-	if err != nil {
-		return "", err
-	}
-	stored := s.options.Stored
-	if newest := stored.Head.Newest(); newest == nil || newest.Snapshot != address && stored.Head.Baseline != address {
+// IsNew reports whether content is neither the newest revision's nor a rollback's doing, so that its snapshot may not be stored yet.
+func (s *Store) IsNew(address string) bool {
+	head := &s.options.Stored.Head
+	return head.Newest() == nil || head.Newest().Snapshot != address && head.Baseline != address
+}
+
+// Add keeps a spec that was just read, and stores its snapshot if that IsNew. It takes what Address gave for the spec.
+func (s *Store) Add(ctx context.Context, read *spec.Spec, address string, data []byte) error {
+	if stored := s.options.Stored; s.IsNew(address) {
 		if _, err := stored.PutBlob(ctx, data); err != nil {
-			return "", fmt.Errorf("storing a revision of %q: %w", stored.Name, err)
+			return fmt.Errorf("storing a revision of %q: %w", stored.Name, err)
 		}
 	}
 	s.Keep(address, read)
-	return address, nil
+	return nil
 }
 
 // knows reports whether the content is the newest revision's, or one that runs again only on `retry`.

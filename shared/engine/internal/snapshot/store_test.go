@@ -124,7 +124,10 @@ func TestSecretsAreRedactedExceptInAPreview(t *testing.T) {
 			snapshots.Blindfold()
 		}
 		text := []byte("resources: {}\noutputs: {a: {fn::secret: hunter22}}")
-		expect.Must(snapshots.Add(t.Context(), expect.Must(spec.Read(spec.Input{Spec: spec.Source{Name: name, Text: text}}))))
+		read := expect.Must(spec.Read(spec.Input{Spec: spec.Source{Name: name, Text: text}}))
+		address, data, err := snapshots.Address(read)
+		expect.NoError(t, err)
+		expect.NoError(t, snapshots.Add(t.Context(), read, address, data))
 		expect.Same(t, "message", want, snapshots.Explain(errors.New("bad hunter22")))
 	}
 }
