@@ -37,9 +37,10 @@ func (c call) enter(d *Deployment, next stage, lasting time.Duration) {
 	nextSteps.Put(c.tx, nextStep{c.region, d.ID, c.tx.Now.Add(lasting)}, c.region, d.ID)
 }
 
-// CatchUp takes every step that is due by tx.Now, each at its own time. A read
-// keeps none of that, and the next transaction takes the same steps again.
-func (s Service) CatchUp(tx *core.Tx) {
+// CatchUp takes every step that is due by tx.Now, each at its own time. A read stores none of that.
+func (s Service) CatchUp(tx *core.Tx) { tx.Replay(s.takeDueSteps) }
+
+func (s Service) takeDueSteps(tx *core.Tx) {
 	now := tx.Now
 	defer func() { tx.Now = now }()
 	for {

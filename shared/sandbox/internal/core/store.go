@@ -25,7 +25,9 @@ type Store struct {
 	backend backend
 	lag     time.Duration
 	history []overwritten
-	err     error
+	// replayed is nil for state on disk.
+	replayed *replay
+	err      error
 }
 
 // overwritten is the value that a key had until a given time.
@@ -38,7 +40,7 @@ type overwritten struct {
 // Open keeps the state in dir, or in memory if dir is empty.
 func Open(dir string, timing Timing) (*Store, error) {
 	if dir == "" {
-		return &Store{timing: timing, backend: &memory{values: map[string][]byte{}}}, nil
+		return &Store{timing: timing, backend: &memory{values: map[string][]byte{}}, replayed: &replay{}}, nil
 	}
 	stored, err := openDisk(dir)
 	if err != nil {
@@ -92,7 +94,7 @@ func (s *Store) transact(mode access, work func(*Tx) (keep bool)) error {
 
 	var replaced []overwritten
 	err := s.backend.transact(mode == writing, func(stored reader) (changes, error) {
-		tx := &Tx{Now: time.Now().UTC(), Timing: s.timing, stored: stored, overlay: changes{}}
+		tx := &Tx{Now: time.Now().UTC(), Timing: s.timing, stored: stored, overlay: changes{}, replayed: s.replayed}
 		if mode == lagging && s.lag > 0 {
 			s.rewind(tx)
 		}
@@ -108,6 +110,9 @@ func (s *Store) transact(mode access, work func(*Tx) (keep bool)) error {
 		err = fmt.Errorf("sandbox state: %w", err)
 		s.err = cmp.Or(s.err, err)
 		return err
+	}
+	if len(replaced) > 0 && s.replayed != nil {
+		*s.replayed = replay{}
 	}
 	s.remember(replaced)
 	return nil

@@ -20,7 +20,9 @@ type Tx struct {
 
 	stored  reader
 	overlay changes
-	err     error
+	// replayed is nil where another process may change the state.
+	replayed *replay
+	err      error
 }
 
 func (tx *Tx) get(key string) []byte {
