@@ -80,7 +80,17 @@ func encodeItem[T any](value T) []byte {
 	return data
 }
 
+// decodeItem takes one pass over a sound item of a known format, since every turn decodes all of its spec's.
 func decodeItem[T any](data []byte) (T, error) {
+	var item envelope[*T]
+	if err := json.Unmarshal(data, &item); err == nil && item.Format <= Format && item.Value != nil {
+		return *item.Value, nil
+	}
+	return decodeFormatFirst[T](data)
+}
+
+// decodeFormatFirst tells an item of a newer format, whose value may have any shape, from a damaged one.
+func decodeFormatFirst[T any](data []byte) (T, error) {
 	var value T
 	var raw envelope[json.RawMessage]
 	if err := json.Unmarshal(data, &raw); err != nil {
