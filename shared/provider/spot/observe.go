@@ -61,11 +61,15 @@ func toList(q resource.Query) resource.Query {
 
 // search lists the whole account or parent, as the API has no other filter.
 func (c *collection) search(ctx context.Context, conn connection, q resource.Query) ([]resource.Live, error) {
-	key, seen := listKey{c.path, q.Place.Account, q.Place.Parent}, listed{time.Now(), map[string]bool{}}
-	if len(q.IDs) == 0 && c.api.roster.lacks(key, q.Names) {
+	key := listKey{c.path, q.Place.Account, q.Place.Parent}
+	free := func() bool { return len(q.IDs) == 0 && c.api.roster.lacks(key, q.Names) }
+	if len(q.IDs) == 0 && !free() {
+		defer c.api.roster.await(ctx, key)()
+	}
+	if free() {
 		return nil, nil
 	}
-	listing := get(c.path)
+	listing, seen := get(c.path), listed{time.Now(), map[string]bool{}}
 	if q.Place.Parent != "" {
 		listing.query = url.Values{c.declaration.ParentProperty: {q.Place.Parent}}
 	}

@@ -1,6 +1,7 @@
 package spot
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -14,6 +15,8 @@ const rosterLasts = 5 * time.Second
 type roster struct {
 	mu    sync.Mutex
 	lists map[listKey]listed
+	// pending holds a channel for each list that is on its way, which is closed when it has come or failed.
+	pending sync.Map
 }
 
 type listKey struct{ path, account, parent string }
@@ -29,6 +32,23 @@ func (r *roster) lacks(key listKey, names []string) bool {
 	defer r.mu.Unlock()
 	list := r.lists[key]
 	return time.Since(list.asked) < rosterLasts && !slices.ContainsFunc(names, func(name string) bool { return list.names[name] })
+}
+
+// await waits for a list that is on its way. If there is none, the caller's is the one that others wait for, until it calls done.
+// Otherwise all that come when a list has aged would ask at once, and a large account's lists would be old when they came.
+func (r *roster) await(ctx context.Context, key listKey) (done func()) {
+	mine := make(chan struct{})
+	if theirs, found := r.pending.LoadOrStore(key, mine); found {
+		select {
+		case <-theirs.(chan struct{}):
+		case <-ctx.Done():
+		}
+		return func() {}
+	}
+	return func() {
+		r.pending.Delete(key)
+		close(mine)
+	}
 }
 
 func (r *roster) note(key listKey, list listed) {
