@@ -60,6 +60,13 @@ func (e *Engine) takeTurn(ctx context.Context, up wake.Up, driftBatch *operate.D
 
 // takeLease gives nil when the wake-up is out of date, or has been passed to the lease's holder.
 func (e *Engine) takeLease(ctx context.Context, up wake.Up, until time.Time) (*state.Lease, error) {
+	if lease := e.store.ExpectLease(up.Spec, up.Lease); lease != nil && lease.Timer.Number == up.Timer {
+		if err := lease.Take(ctx, e.process, until); err == nil {
+			return lease, nil
+		} else if !errors.Is(err, platform.ErrConflict) {
+			return nil, err
+		}
+	}
 	for {
 		lease, err := e.store.ReadLease(ctx, up.Spec)
 		if err != nil || up.Timer != 0 && up.Timer < lease.Timer.Number {
@@ -100,11 +107,11 @@ func (e *Engine) reconcileUntilQuiet(ctx context.Context, t turn) error {
 		if end.again && !t.budget.Spent() {
 			continue
 		}
-		timer, err := e.setTimer(ctx, t.Spec, t.lease.Timer, end.next)
-		if err != nil {
+		parting := state.Parting{Timer: t.lease.Timer, Checkpoint: end.checkpoint, Rest: end.rest}
+		if err := e.setTimer(ctx, t.Spec, &parting, end.next); err != nil {
 			return err
 		}
-		if released, err := t.lease.Release(ctx, state.Parting{Timer: timer, Checkpoint: end.checkpoint, Rest: end.rest}); released || err != nil {
+		if released, err := t.lease.Release(ctx, parting); released || err != nil {
 			return err
 		}
 		if t.budget.Spent() {
@@ -118,15 +125,19 @@ func (e *Engine) reconcileUntilQuiet(ctx context.Context, t turn) error {
 
 // setTimer keeps one chain of wake-ups per spec. The message is sent before its
 // number is saved, so a crash in between can repeat a reconcile but never lose one.
-func (e *Engine) setTimer(ctx context.Context, name string, timer state.Timer, next timing.Requeue) (state.Timer, error) {
-	now := time.Now()
+func (e *Engine) setTimer(ctx context.Context, name string, parting *state.Parting, next timing.Requeue) error {
+	now, timer := time.Now(), &parting.Timer
 	timer.Working = next.Working
 	setSoonEnough := timer.At.After(now) && !timer.At.After(next.At)
 	if next.At.IsZero() || setSoonEnough {
-		return timer, nil
+		return nil
 	}
 	delay := min(max(next.At.Sub(now), 0), platform.MaxDelay)
 	timer.Number++
 	timer.At = now.Add(delay)
-	return timer, wake.Send(ctx, e.Platform.Queue, wake.Up{Spec: name, Timer: timer.Number}, delay)
+	up := wake.Up{Spec: name, Timer: timer.Number}
+	if next.Working { // During a longer wait a sweep may well take a turn, and a write that fails costs more than a read.
+		up.Lease = parting.Lease()
+	}
+	return wake.Send(ctx, e.Platform.Queue, up, delay)
 }

@@ -60,10 +60,13 @@ func merged(ups []wake.Up, indexes []int) wake.Up {
 	up, plain := ups[indexes[0]], false
 	for _, i := range indexes {
 		plain = plain || ups[i].Timer == 0
-		up.Timer, up.Sweep = max(up.Timer, ups[i].Timer), up.Sweep || ups[i].Sweep
+		up.Sweep = up.Sweep || ups[i].Sweep
+		if ups[i].Timer > up.Timer {
+			up.Timer, up.Lease = ups[i].Timer, ups[i].Lease
+		}
 	}
 	if plain {
-		up.Timer = 0
+		up.Timer, up.Lease = 0, ""
 	}
 	return up
 }

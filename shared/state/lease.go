@@ -53,6 +53,11 @@ type Parting struct {
 	Rest *Rest
 }
 
+// Lease is what the spec's lease holds once it has been released with this parting.
+func (p Parting) Lease() string { return string(encodeItem(p.released())) }
+
+func (p Parting) released() LeaseState { return LeaseState{Timer: p.Timer, Checkpoint: p.Checkpoint} }
+
 // Timer is the one wake-up that a spec has asked for.
 type Timer struct {
 	Number int       `json:"number"`
@@ -64,6 +69,16 @@ type Timer struct {
 func (s *Store) ReadLease(ctx context.Context, spec string) (*Lease, error) {
 	current, data, err := read[LeaseState](ctx, s, specKey(spec, "lease"))
 	return &Lease{LeaseState: current, store: s, spec: spec, data: data}, err
+}
+
+// ExpectLease stands in for ReadLease, given what Parting.Lease gave. Nothing may rest on it until Take has
+// found it true. It is nil for a text that is not that of a released lease.
+func (s *Store) ExpectLease(spec, text string) *Lease {
+	expected, err := decodeItem[LeaseState]([]byte(text))
+	if err != nil || expected.Token != "" {
+		return nil
+	}
+	return &Lease{LeaseState: expected, store: s, spec: spec, data: []byte(text)}
 }
 
 func (l *Lease) Held(now time.Time) bool { return now.Before(l.Expires) }
@@ -84,7 +99,7 @@ func (l *Lease) AskAgain(ctx context.Context) error {
 // Then the lease is still held, and released is false.
 func (l *Lease) Release(ctx context.Context, p Parting) (released bool, err error) {
 	undisturbed := platform.Op{Action: platform.Check, Key: l.againKey(), If: platform.Absent()}
-	err = l.become(ctx, LeaseState{Timer: p.Timer, Checkpoint: p.Checkpoint}, append(restOps(l.spec, p.Rest), undisturbed)...)
+	err = l.become(ctx, p.released(), append(restOps(l.spec, p.Rest), undisturbed)...)
 	if !errors.Is(err, platform.ErrConflict) {
 		return err == nil, err
 	}

@@ -50,9 +50,33 @@ func TestAPollWithNoNewsReadsNeitherTheSpecNorTheStatus(t *testing.T) {
 	inLongRoll(t, func(w *world, m *meter.Meter) {
 		m.Take()
 		expect.Same(w.T, "polls", 1, w.turnsIn(30*time.Second))
-		// The gets are of the lease and the throttle, and the writes take and release the lease.
-		want := map[meter.Request]int{meter.StoreGet: 2, meter.StoreList: 1, meter.StoreWrite: 2, meter.QueueSend: 1}
+		// The get is of the throttle, and the writes take and release the lease.
+		want := map[meter.Request]int{meter.StoreGet: 1, meter.StoreList: 1, meter.StoreWrite: 2, meter.QueueSend: 1}
 		expect.Same(w.T, "requests", want, m.Take())
+	})
+}
+
+func TestAPollThatComesTwiceOrAfterAnotherTurnKeepsOneChainOfPolls(t *testing.T) {
+	inLongRoll(t, func(w *world, _ *meter.Meter) {
+		var polls []wake.Up
+		worker := w.Worker
+		w.Worker = func(ctx context.Context, up wake.Up) error {
+			polls = append(polls, up)
+			return worker(ctx, up)
+		}
+		w.Wait(time.Minute)
+		w.Clouds.ResetCalls()
+		for _, again := range polls {
+			expect.Same(w.T, "the poll has the lease", true, again.Lease != "")
+			expect.NoError(w.T, worker(w.T.Context(), again))
+		}
+		expect.Same(w.T, "calls of polls that came twice", 0, len(w.Clouds.Calls()))
+
+		w.Submit(command.Command{Action: command.Sync}) // It changes the status, and so the lease that the next poll expects.
+		w.Work(0)
+		expect.Same(w.T, "polls in ten minutes", 20, w.turnsIn(10*time.Minute))
+		w.Wait(24 * time.Hour)
+		w.Expect(web, status.Ready, "")
 	})
 }
 

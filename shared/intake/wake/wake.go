@@ -19,6 +19,8 @@ type Up struct {
 	Spec string `json:"spec"`
 	// Timer numbers the wake-ups that the worker sends itself, so that only the latest counts.
 	Timer int `json:"timer,omitempty"`
+	// Lease is what the sender of a Timer expects the spec's lease to hold by then, which spares a poll the read of it.
+	Lease string `json:"lease,omitempty"`
 	// Sweep also asks for a check for drift.
 	Sweep bool `json:"sweep,omitempty"`
 	// Preview is the key of a preview to plan as the spec. The spec itself is then left alone.
