@@ -399,6 +399,8 @@ Resources:
       LoggingConfig: {LogGroup: !Ref WorkerLogs}
       Environment:
         Variables:
+          # For a quicker cold start. Once it has started, the worker sets its own.
+          GOGC: "400"
           SPECDROP_BUCKET: !Ref BucketName
           SPECDROP_STATE_BUCKET: !Ref StateBucket
           SPECDROP_TABLE: !Ref Table

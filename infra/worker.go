@@ -33,6 +33,8 @@ func (s *Specdrop) addWorker(props Props) {
 		ReportBatchItemFailures: jsii.Bool(true),
 		MaxConcurrency:          jsii.Number(10),
 	})
+	// This holds only until the worker's main sets its own. Collecting garbage while the SDKs build their tables adds a seventh to a cold start.
+	worker.setIfGiven("GOGC", "400")
 	s.worker = worker
 	s.allowStorage(worker)
 	s.reserveForWorker()

@@ -19,7 +19,7 @@ import (
 )
 
 func main() {
-	debug.SetGCPercent(50) // At the default of 100, the largest spec takes over 200 MB.
+	debug.SetGCPercent(50) // At the default of 100, the largest spec takes over 200 MB. GOGC is only for the start-up before this.
 	boot.Run(wire)
 }
 

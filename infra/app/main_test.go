@@ -211,6 +211,7 @@ func TestFunctionsAndOutputsCarryTheSettings(t *testing.T) {
 	}
 	maps.Copy(outputs, settings)
 	equal(t, "outputs", outputs, plain.Outputs)
+	settings["GOGC"] = "400" // tests/bench starts the worker with the same.
 	equal(t, "the worker by default", settings, plain.environment("Worker"))
 	maps.Copy(settings, object{
 		"SPECDROP_BUCKET": "shop-specs", "SPECDROP_SPOT_SECRET": spotSecret, "SPECDROP_GCP_SECRET": gcpSecret, "GOOGLE_CLOUD_PROJECT": "shop-prod",

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -34,9 +34,9 @@ var (
 	limitType      = new(resource.Number("", ""))
 	dimensionsType = new(resource.Map(*textType))
 
-	checkName    = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
-	functionName = regexp.MustCompile(`^[\w-]{1,64}(:(\$LATEST|[\w-]{1,128}))?$`)
-	percentile   = regexp.MustCompile(`^p(100|\d{1,2}(\.\d{1,10})?)$`)
+	checkName    = lazy.Regexp(`^[A-Za-z0-9][\w.-]{0,63}$`)
+	functionName = lazy.Regexp(`^[\w-]{1,64}(:(\$LATEST|[\w-]{1,128}))?$`)
+	percentile   = lazy.Regexp(`^p(100|\d{1,2}(\.\d{1,10})?)$`)
 )
 
 // Statistics are those that a check's metric may have, besides percentiles.
@@ -62,7 +62,7 @@ func (r *reader) checks(v *value, name *trail) (checks []Check) {
 		return nil
 	}
 	for _, f := range all.fields {
-		if !checkName.MatchString(f.key) {
+		if !checkName().MatchString(f.key) {
 			r.fail(f.at, `a check's name must have 1 to 64 letters, digits, ".", "_" and "-", unlike %s`, quoted(f.key))
 		}
 		if f.value.kind != nullKind {
@@ -98,7 +98,7 @@ func (r *reader) rolloutCheck(f field, name *trail) Check {
 }
 
 func checkFunctionName(name string) error {
-	if !functionName.MatchString(name) {
+	if !functionName().MatchString(name) {
 		return errors.New("must be a Lambda function's name, not its ARN, and may end in :alias or :version")
 	}
 	return nil
@@ -162,7 +162,7 @@ func isMetricText(text string, maxBytes int) bool {
 }
 
 func checkStatistic(stat string) error {
-	if !slices.Contains(Statistics(), stat) && !percentile.MatchString(stat) {
+	if !slices.Contains(Statistics(), stat) && !percentile().MatchString(stat) {
 		return errors.New("must be one of " + strings.Join(Statistics(), ", ") + ", or a percentile such as p99")
 	}
 	return nil

@@ -3,10 +3,10 @@ package spec
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/internal/order"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/resource"
@@ -14,7 +14,7 @@ import (
 
 var (
 	componentKeys = keys{known: []string{"description", "inputs", "variables", resourcesKey, "schedules", "triggers", "outputs"}}
-	isIdentifier  = regexp.MustCompile(`^[A-Za-z][\w-]{0,63}$`).MatchString
+	identifier    = lazy.Regexp(`^[A-Za-z][\w-]{0,63}$`)
 )
 
 const identifierWords = "has up to 64 letters, digits, hyphens and underscores, and starts with a letter"
@@ -63,7 +63,7 @@ func newDefinitions(r *reader, top *value, name string) *definitions {
 		r.halted = true
 	}
 	for _, f := range r.entries(top.get(componentsKey), subject(componentsKey)).fields {
-		if !isIdentifier(f.key) {
+		if !identifier().MatchString(f.key) {
 			r.fail(f.at, "a component's name %s, unlike %s", identifierWords, quoted(f.key))
 		}
 		file.components[f.key] = newComponent(r, file, f)

@@ -1,12 +1,13 @@
 package spec
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 )
 
-var dynamicReference = regexp.MustCompile(`\{\{resolve:(ssm|ssm-secure|secretsmanager):[^{}]+\}\}`)
+var dynamicReference = lazy.Regexp(`\{\{resolve:(ssm|ssm-secure|secretsmanager):[^{}]+\}\}`)
 
 // checkDynamicReferences finds CloudFormation's {{resolve:...}}, which no API fills in. Among other
 // words it may be meant as text, as in a script that writes a template, and so is only warned of.
@@ -16,8 +17,8 @@ func (r *reader) checkDynamicReferences(v *value, name *trail) {
 	switch v.kind {
 	case textKind:
 		switch {
-		case !strings.Contains(v.text, "{{resolve:") || !dynamicReference.MatchString(v.text):
-		case strings.ContainsFunc(dynamicReference.ReplaceAllString(v.text, ""), unicode.IsSpace):
+		case !strings.Contains(v.text, "{{resolve:") || !dynamicReference().MatchString(v.text):
+		case strings.ContainsFunc(dynamicReference().ReplaceAllString(v.text, ""), unicode.IsSpace):
 			r.warnings.add(v.at, "%s is sent as it is, though it holds a {{resolve:...}}, %s", name, hint)
 		default:
 			r.reject(v, "%s holds a {{resolve:...}}, %s", name, hint)

@@ -2,8 +2,8 @@ package spec
 
 import (
 	"bytes"
-	"regexp"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/internal/text"
 )
 
@@ -21,7 +21,7 @@ const (
 	resourcesKey  = "resources"
 )
 
-var topLevelKey = regexp.MustCompile(`(?m)^["']?(components|resources|pipeline)["']? *:`)
+var topLevelKey = lazy.Regexp(`(?m)^["']?(components|resources|pipeline)["']? *:`)
 
 // KindOf tells a file's kind by its top-level keys, and checks nothing else. A library has
 // `components` and no `resources`. Text that cannot be parsed goes by the keys that start its lines.
@@ -38,7 +38,7 @@ func kindOfParsed(root *value, saved []byte) FileKind {
 		decoded, _ := text.Decode(saved) // Without text there are no keys.
 		found := map[string]bool{}
 		var fields []field
-		for _, match := range topLevelKey.FindAllSubmatch(decoded, -1) {
+		for _, match := range topLevelKey().FindAllSubmatch(decoded, -1) {
 			if key := string(match[1]); !found[key] {
 				found[key], fields = true, append(fields, field{key: key, value: root})
 			}

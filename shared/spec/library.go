@@ -102,7 +102,7 @@ func (p *packages) named(file *definitions, entry field) *definitions {
 	}
 	r, written, name := p.r, entry.value, subject(packagesKey).key(entry.key)
 	switch {
-	case !isIdentifier(entry.key):
+	case !identifier().MatchString(entry.key):
 		written = r.fail(entry.at, "a package's name %s, unlike %s", identifierWords, quoted(entry.key))
 	case !file.library:
 		leave := r.enter(&namespace{symbols: r.symbols, file: file}) // The first to ask may be one of the spec's own components.

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/platform"
 	"github.com/specdrop/specdrop/shared/resource"
 	"github.com/specdrop/specdrop/shared/spec/datasource"
@@ -44,9 +44,9 @@ var (
 	}
 	lookUpFunctions = append([]lookUpFunction{getParameter, getSecretVersion}, convertAll(datasource.All, dataSourceFunction)...)
 
-	regionName = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-[0-9]{1,2}$`)
+	regionName = lazy.Regexp(`^[a-z]{2,4}(-[a-z]+)+-[0-9]{1,2}$`)
 	// selector splits a parameter's name or ARN from the version or label after it.
-	selector = regexp.MustCompile(`^(arn(?::[^:]*){5}|[^:]+):(?:([0-9]+)|[^:]+)$`)
+	selector = lazy.Regexp(`^(arn(?::[^:]*){5}|[^:]+):(?:([0-9]+)|[^:]+)$`)
 
 	errTooManyLookUps = fmt.Errorf("a spec may make at most %d look-ups", MaxEntries)
 )
@@ -176,7 +176,7 @@ func (r *reader) request(f lookUpFunction, arguments *value, name *trail) (l pla
 		return text
 	}
 	l = platform.LookUp{Source: f.source, Name: word(f.name), Version: word("versionId"), Stage: word("versionStage")}
-	if parts := selector.FindStringSubmatch(l.Name); f.source == platform.Parameter && parts != nil && parts[2] != "" {
+	if parts := selector().FindStringSubmatch(l.Name); f.source == platform.Parameter && parts != nil && parts[2] != "" {
 		l.Name, l.Version = parts[1], parts[2]
 	}
 	region, known := r.lookUpRegion(arguments, name)
@@ -209,7 +209,7 @@ func checkLookUpArgument(text string) error {
 }
 
 func checkRegion(text string) error {
-	if !regionName.MatchString(text) {
+	if !regionName().MatchString(text) {
 		return errors.New("must be an AWS region, such as eu-west-1")
 	}
 	return nil
@@ -237,7 +237,7 @@ func (r *reader) results(f lookUpFunction, l platform.LookUp, found LookedUp, at
 
 // pinned names one version for good. It drops any label, which may move on to another.
 func pinned(l platform.LookUp, version string) platform.LookUp {
-	if parts := selector.FindStringSubmatch(l.Name); l.Source == platform.Parameter && parts != nil {
+	if parts := selector().FindStringSubmatch(l.Name); l.Source == platform.Parameter && parts != nil {
 		l.Name = parts[1]
 	}
 	l.Version, l.Stage = version, ""

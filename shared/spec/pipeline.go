@@ -3,12 +3,12 @@ package spec
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 )
 
 const (
@@ -22,7 +22,7 @@ var (
 	pipelineKeys     = keys{known: []string{"values", "stages"}, required: []string{"values", "stages"}}
 	stageKeys        = keys{known: []string{"name", "specs", "soak", "approval", "atOnce"}, required: []string{"name", "specs"}}
 
-	stageName = regexp.MustCompile(`^\w[\w.-]{0,63}$`)
+	stageName = lazy.Regexp(`^\w[\w.-]{0,63}$`)
 )
 
 // Pipeline releases values through stages of other specs.
@@ -185,7 +185,7 @@ func checkValueKey(key string) error {
 }
 
 func checkStageName(name string) error {
-	if !stageName.MatchString(name) {
+	if !stageName().MatchString(name) {
 		return errors.New(`must have 1 to 64 letters, digits, ".", "_" and "-", and start with a letter or digit`)
 	}
 	return nil

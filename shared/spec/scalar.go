@@ -4,16 +4,17 @@ import (
 	"errors"
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 )
 
 // The numbers of YAML 1.2's core schema. Unlike 1.1, it has no bare octals and no base 60.
 var (
-	decimalNumber = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
-	radixNumber   = regexp.MustCompile(`^(0x[0-9a-fA-F]+|0o[0-7]+)$`)
-	endlessNumber = regexp.MustCompile(`^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
+	decimalNumber = lazy.Regexp(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
+	radixNumber   = lazy.Regexp(`^(0x[0-9a-fA-F]+|0o[0-7]+)$`)
+	endlessNumber = lazy.Regexp(`^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
 )
 
 var (
@@ -30,7 +31,7 @@ func kindOfUnquoted(text string) kind {
 		return boolKind
 	}
 	if strings.ContainsAny(text[:1], "+-.0123456789") &&
-		(isPlainInteger(text) || decimalNumber.MatchString(text) || radixNumber.MatchString(text) || endlessNumber.MatchString(text)) {
+		(isPlainInteger(text) || decimalNumber().MatchString(text) || radixNumber().MatchString(text) || endlessNumber().MatchString(text)) {
 		return numberKind
 	}
 	return textKind
@@ -41,19 +42,19 @@ func parseNumber(text string) (float64, error) {
 	switch {
 	case len(text) > longest:
 		return 0, errNotNumber
-	case isPlainInteger(text) || decimalNumber.MatchString(text):
+	case isPlainInteger(text) || decimalNumber().MatchString(text):
 		n, err := strconv.ParseFloat(text, 64)
 		if err != nil || math.Abs(n) > largest || math.Abs(n) == largest && isRounded(text) {
 			return 0, errOutOfRange
 		}
 		return n, nil
-	case radixNumber.MatchString(text):
+	case radixNumber().MatchString(text):
 		n, err := strconv.ParseInt(text, 0, 64)
 		if err != nil || n > largest {
 			return 0, errOutOfRange
 		}
 		return float64(n), nil
-	case endlessNumber.MatchString(text):
+	case endlessNumber().MatchString(text):
 		return 0, errOutOfRange
 	}
 	return 0, errNotNumber

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/specdrop/specdrop/shared/command"
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/internal/text"
 )
 
@@ -20,7 +20,7 @@ const (
 	maxReasonBytes = 1000
 )
 
-var topicName = regexp.MustCompile(`^[\w-]+$`)
+var topicName = lazy.Regexp(`^[\w-]+$`)
 
 // Trigger runs a command on its own spec when an alarm enters a state, or a topic gets a message.
 type Trigger struct {
@@ -62,7 +62,7 @@ func (r *reader) triggers(written *value) map[string]*Trigger {
 }
 
 func checkTopicName(name string) error {
-	if len(name) > 256 || !topicName.MatchString(name) {
+	if len(name) > 256 || !topicName().MatchString(name) {
 		return errors.New("must be a topic's name, not its ARN: up to 256 letters, digits, hyphens and underscores")
 	}
 	return nil

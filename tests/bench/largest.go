@@ -45,7 +45,7 @@ func (b *bench) largestSpec() {
 	for i, work := range []string{"Create 1,000 Elastigroups", "Update them all"} {
 		must(bucket.Put(ctx, layout.SpecKey(name), []byte(largest(fmt.Sprint("take-", i)))))
 		api := newRuntimeAPI()
-		worker, spent := b.watched(slices.Concat(rig.EnvFor(endpoint), settings.Env(), s.spotSettings(), []string{api.setting()}), b.program("functions/worker"))
+		worker, spent := b.watched(slices.Concat(rig.EnvFor(endpoint), settings.Env(), workerEnv, s.spotSettings(), []string{api.setting()}), b.program("functions/worker"))
 		check(worker.Start())
 		var current status.Status
 		for current.Revision != i+1 || current.Phase != status.Ready {

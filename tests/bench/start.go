@@ -17,7 +17,10 @@ func sample(name string) string {
 	return string(must(os.ReadFile(filepath.Join(must(rig.ModuleRoot()), "events", name))))
 }
 
-func firstReply(program, event string) float64 {
+// workerEnv is what infra/worker.go gives the worker beside its settings.
+var workerEnv = []string{"GOGC=400"}
+
+func firstReply(program, event string, env []string) float64 {
 	api := newRuntimeAPI()
 	defer api.Close()
 	topic := func(name string) string { return rig.ARN("sns", "specdrop-"+name) }
@@ -26,7 +29,7 @@ func firstReply(program, event string) float64 {
 		ResultsTopic: topic("results"), CommandTopic: topic("commands"), ApprovalTopic: topic("approvals"), EventsTopic: topic("events"),
 	}
 	function := exec.CommandContext(context.Background(), program)
-	function.Env = slices.Concat(rig.EnvFor(api.URL), settings.Env(), []string{api.setting()})
+	function.Env = slices.Concat(rig.EnvFor(api.URL), settings.Env(), env, []string{api.setting()})
 	api.events <- event
 	close(api.events)
 	start := time.Now()
@@ -42,17 +45,18 @@ func (b *bench) coldStarts() {
 	functions := []struct {
 		pkg, event, does string
 		limit            float64
+		env              []string
 	}{
-		{"tests/bench/empty", "{}", "nothing", 1},
-		{"functions/upload", sample("upload/put.json"), "sends a wake-up", 3},
-		{"functions/trigger", sample("trigger/codedeploy-test.json"), "drops a test message", 3},
-		{"functions/schedule", sample("schedule/wake.json"), "sends a wake-up", 3},
-		{"functions/worker", `{"Records": []}`, "takes an empty batch", 7},
+		{"tests/bench/empty", "{}", "nothing", 1, nil},
+		{"functions/upload", sample("upload/put.json"), "sends a wake-up", 3, nil},
+		{"functions/trigger", sample("trigger/codedeploy-test.json"), "drops a test message", 3, nil},
+		{"functions/schedule", sample("schedule/wake.json"), "sends a wake-up", 3, nil},
+		{"functions/worker", `{"Records": []}`, "takes an empty batch", 7, workerEnv},
 	}
 	took := make([][]float64, len(functions))
 	for range starts {
 		for i, f := range functions {
-			took[i] = append(took[i], firstReply(b.program(f.pkg), f.event))
+			took[i] = append(took[i], firstReply(b.program(f.pkg), f.event, f.env))
 		}
 	}
 	table("Process start to first reply", "Function", "The event", "Binary", "Time", "Target")

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -129,7 +130,7 @@ func warnOfBuffer(v resource.Values) []resource.Problem {
 	return nil
 }
 
-var tracked = resource.Declaration{Properties: targetTracking().Fields}
+var tracked = sync.OnceValue(func() *resource.Declaration { return &resource.Declaration{Properties: targetTracking().Fields} })
 
 // policiesClash is true of two that track one metric, and of two that both scale by a forecast.
 func policiesClash(a, b resource.Values) bool {
@@ -139,5 +140,5 @@ func policiesClash(a, b resource.Values) bool {
 	metric := func(v resource.Values) resource.Values {
 		return omitting(v.Block(trackingConfiguration), "targetValue", "disableScaleIn")
 	}
-	return scalesAhead(a) && scalesAhead(b) || len(metric(a)) > 0 && len(metric(b)) > 0 && tracked.Same(metric(a), metric(b))
+	return scalesAhead(a) && scalesAhead(b) || len(metric(a)) > 0 && len(metric(b)) > 0 && tracked().Same(metric(a), metric(b))
 }

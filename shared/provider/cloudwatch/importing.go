@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/provider/awsapi"
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -59,13 +60,13 @@ func (alarmKind) ImportGuide() resource.ImportGuide {
 
 // Each has two groups: the parent, and the name.
 var (
-	policyARN           = regexp.MustCompile(`^arn:[^:]+:autoscaling:.*:autoScalingGroupName/([^:]+):policyName/(.+)$`)
-	targetGroupFullName = regexp.MustCompile(`^()targetgroup/([A-Za-z0-9-]{1,32})/\w+$`)
+	policyARN           = lazy.Regexp(`^arn:[^:]+:autoscaling:.*:autoScalingGroupName/([^:]+):policyName/(.+)$`)
+	targetGroupFullName = lazy.Regexp(`^()targetgroup/([A-Za-z0-9-]{1,32})/\w+$`)
 )
 
-func splitBy(pattern *regexp.Regexp) func(string) (parent, name string) {
+func splitBy(pattern func() *regexp.Regexp) func(string) (parent, name string) {
 	return func(text string) (parent, name string) {
-		if groups := pattern.FindStringSubmatch(text); groups != nil {
+		if groups := pattern().FindStringSubmatch(text); groups != nil {
 			return groups[1], groups[2]
 		}
 		return "", ""

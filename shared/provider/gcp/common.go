@@ -2,9 +2,7 @@ package gcp
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/specdrop/specdrop/shared/resource"
@@ -17,11 +15,6 @@ var projectProperty = resource.String("project", "The project that holds it. The
 type commandedRolls struct{}
 
 func (commandedRolls) RollPolicy(resource.Values) resource.Values { return nil }
-
-// lazyRegexp keeps compiling out of a function's start-up.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // namesIn relies on a deployment's id being its name.
 func namesIn(q resource.Query) []string {

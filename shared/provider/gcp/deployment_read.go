@@ -9,6 +9,7 @@ import (
 
 	dm "google.golang.org/api/deploymentmanager/v2"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -16,7 +17,7 @@ import (
 // is then wholly in force, so every spec must differ, even the last good one.
 const failedNote = "\n# The latest operation failed, so this config may be only partly in force.\n"
 
-var validName = lazyRegexp(namePattern)
+var validName = lazy.Regexp(namePattern)
 
 // Observe asks for each deployment by name: a list would not hold their configs.
 func (k *deployments) Observe(ctx context.Context, q resource.Query) ([]resource.Live, error) {

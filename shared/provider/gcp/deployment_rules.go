@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -66,7 +67,7 @@ func checkResources(resources []configResource, imported func(name string) bool)
 }
 
 // A doubled $ escapes a reference.
-var reference = lazyRegexp(`(?:^|[^$])\$\(ref\.([^.)\s]+)\.`)
+var reference = lazy.Regexp(`(?:^|[^$])\$\(ref\.([^.)\s]+)\.`)
 
 // needs names the resources that must exist before this one.
 func (r configResource) needs() (names []string) {

@@ -7,6 +7,7 @@ import (
 
 	dm "google.golang.org/api/deploymentmanager/v2"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -48,7 +49,7 @@ func (r remote) confirmEmpty(ctx context.Context, d *dm.Deployment) error {
 
 func exists(r *dm.Resource) bool { return r.Manifest != "" || r.Url != "" }
 
-var apiAndVersion = lazyRegexp(`^https://(?:[\w.]+/)?(\w+)(?:\.googleapis\.com)?/(?:v\d\w*|alpha|beta)/`)
+var apiAndVersion = lazy.Regexp(`^https://(?:[\w.]+/)?(\w+)(?:\.googleapis\.com)?/(?:v\d\w*|alpha|beta)/`)
 
 // addressOf leaves out the host and the API's version, which depend on how a config spells the type.
 func addressOf(r *dm.Resource) string { return apiAndVersion().ReplaceAllString(r.Url, "$1/") }

@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/api/googleapi"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -22,7 +23,7 @@ func hasStatus(err error, codes ...int) bool {
 	return ok && slices.Contains(codes, reply.Code)
 }
 
-var namesAnObject = lazyRegexp(`projects/\S+/(deployments|operations)/\S`)
+var namesAnObject = lazy.Regexp(`projects/\S+/(deployments|operations)/\S`)
 
 // isNotFound is true only of the service's own answer, which names the object. A proxy,
 // a missing project and a method that Google has withdrawn answer 404 as well.

@@ -11,6 +11,7 @@ import (
 	"cloud.google.com/go/auth"
 	"cloud.google.com/go/auth/credentials/externalaccount"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/provider/awsapi"
 	"github.com/specdrop/specdrop/shared/resource"
 )
@@ -34,8 +35,8 @@ const (
 )
 
 var (
-	validAudience = lazyRegexp(`^//iam\.googleapis\.com/projects/[0-9]+/locations/global/workloadIdentityPools/[-a-z0-9]+/providers/[-a-z0-9]+$`)
-	validEmail    = lazyRegexp(`^[-a-z0-9_.]+@[-a-z0-9.]+$`)
+	validAudience = lazy.Regexp(`^//iam\.googleapis\.com/projects/[0-9]+/locations/global/workloadIdentityPools/[-a-z0-9]+/providers/[-a-z0-9]+$`)
+	validEmail    = lazy.Regexp(`^[-a-z0-9_.]+@[-a-z0-9.]+$`)
 )
 
 func (f Federation) check() error {

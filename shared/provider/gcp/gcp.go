@@ -14,6 +14,7 @@ import (
 
 	"google.golang.org/api/option"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -45,7 +46,7 @@ const (
 	projectInWords = "a Google Cloud project id, such as shop-prod"
 )
 
-var validProject = lazyRegexp(projectPattern)
+var validProject = lazy.Regexp(projectPattern)
 
 // cloud is what the kinds share: a default project and one signed-in client.
 type cloud struct {

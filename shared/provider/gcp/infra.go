@@ -10,6 +10,7 @@ import (
 
 	im "google.golang.org/api/config/v1"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -33,7 +34,7 @@ func newInfraDeployments(c *cloud) *infraDeployments {
 
 func (*infraDeployments) Declaration() *resource.Declaration { return infraDeclaration }
 
-var validLocation = lazyRegexp(locationPattern)
+var validLocation = lazy.Regexp(locationPattern)
 
 func (k *infraDeployments) Locate(ctx context.Context, config resource.Config, properties resource.Values) (resource.Place, error) {
 	place, err := k.cloud.Locate(ctx, config, properties)

@@ -3,6 +3,7 @@ package gcp
 import (
 	"slices"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -38,8 +39,8 @@ func terraformMayDestroy(u resource.Update) []string {
 }
 
 var (
-	pinnedObject = lazyRegexp(`#[0-9]+$`)
-	fullCommitID = lazyRegexp(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+	pinnedObject = lazy.Regexp(`#[0-9]+$`)
+	fullCommitID = lazy.Regexp(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 )
 
 func isPinned(blueprint resource.Values) bool {

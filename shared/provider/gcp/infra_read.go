@@ -8,6 +8,7 @@ import (
 
 	im "google.golang.org/api/config/v1"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -33,7 +34,7 @@ func readsAsUnapplied(live resource.Values) bool {
 	return strings.HasSuffix(account, unappliedNotes[stateFailed]) || strings.HasSuffix(account, unappliedNotes[stateSuspended])
 }
 
-var validInfraName = lazyRegexp(infraNamePattern)
+var validInfraName = lazy.Regexp(infraNamePattern)
 
 // infraRemote is one deployment's address in the API.
 type infraRemote struct {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -29,7 +30,7 @@ func checkBlueprint(blueprint resource.Values) (problems []resource.Problem) {
 	return problems
 }
 
-var validLabelKey = lazyRegexp(`^[\p{Ll}\p{Lo}][-_\p{Ll}\p{Lo}\p{N}]{0,62}$`)
+var validLabelKey = lazy.Regexp(`^[\p{Ll}\p{Lo}][-_\p{Ll}\p{Lo}\p{N}]{0,62}$`)
 
 func checkLabelKeys(properties resource.Values) (problems []resource.Problem) {
 	for _, key := range slices.Sorted(maps.Keys(properties.Block("labels"))) {
@@ -50,7 +51,7 @@ func checkArtifacts(properties resource.Values) []resource.Problem {
 	return nil
 }
 
-var deploymentName = lazyRegexp(`^projects/([^/]+)/locations/([^/]+)/deployments/([^/]+)$`)
+var deploymentName = lazy.Regexp(`^projects/([^/]+)/locations/([^/]+)/deployments/([^/]+)$`)
 
 // checkExternalValues holds each source to the deployment's own project and location.
 func checkExternalValues(properties resource.Values) (problems []resource.Problem) {
@@ -78,7 +79,7 @@ func checkExternalValues(properties resource.Values) (problems []resource.Proble
 	return problems
 }
 
-var retiredTerraform = lazyRegexp(`^\s*=?\s*(0\.\d+|1\.[0-2])\.\d+\s*$`)
+var retiredTerraform = lazy.Regexp(`^\s*=?\s*(0\.\d+|1\.[0-2])\.\d+\s*$`)
 
 func warnOfRetiredTerraform(properties resource.Values) []resource.Problem {
 	if retiredTerraform().MatchString(properties.Text("tfVersionConstraint")) {

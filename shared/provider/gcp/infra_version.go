@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/specdrop/specdrop/shared/internal/lazy"
 	"github.com/specdrop/specdrop/shared/resource"
 )
 
@@ -27,7 +28,7 @@ func (*infraDeployments) Vet(u resource.Update) error {
 	return nil
 }
 
-var versionClause = lazyRegexp(`^\s*(=|<|<=|~>)?\s*v?(\d{1,9}(?:\.\d{1,9}){0,2})\s*$`)
+var versionClause = lazy.Regexp(`^\s*(=|<|<=|~>)?\s*v?(\d{1,9}(?:\.\d{1,9}){0,2})\s*$`)
 
 // parseClause reads one part of a Terraform constraint. It gives no version for one that sets no upper bound, or that it does not know.
 func parseClause(clause string) (operator string, version []int) {
