@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/specdrop/specdrop/shared/internal/text"
 	"github.com/specdrop/specdrop/shared/layout"
 	"github.com/specdrop/specdrop/shared/platform"
@@ -84,29 +86,45 @@ func hasFile(versions map[string]string, name string) bool {
 const leastListed, mostListed = 100, 1000
 
 // currentVersions gives the versions of those of the sorted keys that exist, and perhaps of others.
-// Each listing starts just before the next key that is wanted, so that neighbours take one call, however large the bucket is.
+// It lists the bucket's top folders, such as those of specs and of statuses, side by side.
 func currentVersions(ctx context.Context, bucket platform.Bucket, keys []string) (map[string]string, error) {
+	byFolder := map[string][]string{}
+	for _, key := range keys {
+		folder := key[:strings.Index(key, "/")+1]
+		byFolder[folder] = append(byFolder[folder], key)
+	}
+	var listings errgroup.Group
+	found := make([][]platform.Entry, len(byFolder))
+	for i, folder := range slices.Sorted(maps.Keys(byFolder)) {
+		listings.Go(func() (err error) {
+			found[i], err = listAround(ctx, bucket, folder, byFolder[folder])
+			return err
+		})
+	}
+	if err := listings.Wait(); err != nil {
+		return nil, err
+	}
 	versions := map[string]string{}
+	for _, entry := range slices.Concat(found...) {
+		versions[entry.Key] = version(entry.Tag, entry.Modified)
+	}
+	return versions, nil
+}
+
+// listAround starts each listing just before the next key that is wanted, so that neighbours take one call, however large the folder is.
+func listAround(ctx context.Context, bucket platform.Bucket, folder string, keys []string) (found []platform.Entry, err error) {
 	for after := ""; len(keys) > 0; {
-		folder := keys[0][:strings.Index(keys[0], "/")+1]
-		inFolder := slices.IndexFunc(keys, func(key string) bool { return !strings.HasPrefix(key, folder) })
-		if inFolder < 0 {
-			inFolder = len(keys)
-		}
-		limit := min(max(inFolder, leastListed), mostListed)
+		limit := min(max(len(keys), leastListed), mostListed)
 		entries, err := bucket.ListAfter(ctx, folder, max(after, text.Cut(keys[0], len(keys[0])-1)), limit)
 		if err != nil {
 			return nil, fmt.Errorf("listing %s: %w", folder, err)
 		}
-		for _, entry := range entries {
-			versions[entry.Key], after = version(entry.Tag, entry.Modified), entry.Key
+		if found = append(found, entries...); len(entries) < limit {
+			break
 		}
-		if len(entries) < limit {
-			keys = keys[inFolder:]
-		}
-		for len(keys) > 0 && keys[0] <= after {
+		for after = entries[len(entries)-1].Key; len(keys) > 0 && keys[0] <= after; {
 			keys = keys[1:]
 		}
 	}
-	return versions, nil
+	return found, nil
 }
