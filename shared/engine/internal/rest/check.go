@@ -33,10 +33,7 @@ func (c Checker) Resting(ctx context.Context, names []string) (map[string]operat
 	if err != nil {
 		return nil, err
 	}
-	hasher, err := snapshot.Open(ctx, snapshot.Options{Stored: &state.Spec{}, HashKey: c.Store.HashKey})
-	if err != nil {
-		return nil, err
-	}
+	hasher := snapshot.NewHasher(c.Store.HashKey)
 	resting := map[string]operate.Batched{}
 	for name, note := range notes {
 		if slices.ContainsFunc(note.Objects, func(e state.Expected) bool { return len(e.Hashed) > 0 }) {

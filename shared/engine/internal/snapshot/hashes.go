@@ -15,36 +15,47 @@ import (
 // Each text is hashed by itself, so that a block keeps its shape, which clearing a part of it needs.
 const hashMark = "\x00sealed:"
 
+// Hasher hashes secrets with the installation's key.
+type Hasher struct {
+	loadKey func(context.Context) ([]byte, error)
+	hashKey []byte
+}
+
+// NewHasher takes the way to the key, which is asked for only when a secret needs it.
+func NewHasher(loadKey func(context.Context) ([]byte, error)) *Hasher {
+	return &Hasher{loadKey: loadKey}
+}
+
 // LoadKey has to come before secrets are hashed, and before a record with Encrypted properties is saved.
-func (s *Store) LoadKey(ctx context.Context) (err error) {
-	if s.hashKey == nil {
-		s.hashKey, err = s.options.HashKey(ctx)
+func (h *Hasher) LoadKey(ctx context.Context) (err error) {
+	if h.hashKey == nil {
+		h.hashKey, err = h.loadKey(ctx)
 	}
 	return err
 }
 
-func (s *Store) hash(text string) string {
-	mac := hmac.New(sha256.New, s.hashKey)
+func (h *Hasher) hash(text string) string {
+	mac := hmac.New(sha256.New, h.hashKey)
 	mac.Write([]byte(text))
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-func (s *Store) hashText(text string) string {
+func (h *Hasher) hashText(text string) string {
 	if strings.HasPrefix(text, hashMark) {
 		return text
 	}
-	return hashMark + s.hash(text)
+	return hashMark + h.hash(text)
 }
 
 // Hash is a keyed hash, from which nobody without the installation's key can tell or guess the text.
-func (s *Store) Hash(ctx context.Context, text string) (string, error) {
-	err := s.LoadKey(ctx)
-	return s.hash(text), err
+func (h *Hasher) Hash(ctx context.Context, text string) (string, error) {
+	err := h.LoadKey(ctx)
+	return h.hash(text), err
 }
 
 // HashSecrets copies values, with a keyed hash for each text in the named properties.
-func (s *Store) HashSecrets(values resource.Values, properties []string) resource.Values {
-	return mapTexts(values, properties, s.hashText)
+func (h *Hasher) HashSecrets(values resource.Values, properties []string) resource.Values {
+	return mapTexts(values, properties, h.hashText)
 }
 
 // RestoreSecrets puts back into a record, in memory only, each hashed text that the written properties

@@ -32,11 +32,11 @@ type Options struct {
 
 // Store holds the specs that one reconcile has read, by their snapshots' addresses.
 type Store struct {
+	*Hasher
 	options Options
 	specs   map[string]*spec.Spec
 	// revealed holds, for each spec whose secrets were asked for, the transient fault that kept some away.
 	revealed map[*spec.Spec]error
-	hashKey  []byte
 	// damage holds, by address, why a snapshot can never be read.
 	damage     map[string]error
 	blind      bool
@@ -45,7 +45,10 @@ type Store struct {
 
 // Open also tells the stored spec how to save its records without their secrets.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	s := &Store{options: options, specs: map[string]*spec.Spec{}, revealed: map[*spec.Spec]error{}, damage: map[string]error{}}
+	s := &Store{
+		Hasher: NewHasher(options.HashKey), options: options,
+		specs: map[string]*spec.Spec{}, revealed: map[*spec.Spec]error{}, damage: map[string]error{},
+	}
 	s.Keep("", &spec.Spec{Policy: spec.Policy{Approval: spec.ApprovalDestructive}})
 	options.Stored.HashSecrets = s.storable
 	for _, r := range options.Stored.Records() {
