@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/mattn/go-colorable"
@@ -17,6 +18,7 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	process := cli.Process{Args: os.Args[1:], Getenv: os.Getenv, In: os.Stdin, Out: os.Stdout, Err: os.Stderr, NotifiesOfFiles: true}
+	process.SetGCPercent = debug.SetGCPercent
 	process.InIsTerminal = term.IsTerminal(int(os.Stdin.Fd()))
 	if out := int(os.Stdout.Fd()); term.IsTerminal(out) {
 		process.Out = colorable.NewColorableStdout() // An older Windows console knows no escapes.

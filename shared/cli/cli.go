@@ -26,6 +26,8 @@ type Process struct {
 	InIsTerminal bool
 	// NotifiesOfFiles lets `run` wait for the system's file notifications, which a test in virtual time cannot.
 	NotifiesOfFiles bool
+	// SetGCPercent tunes the garbage collector. It is nil if the process is not the command's own.
+	SetGCPercent func(int) int
 }
 
 const (

@@ -79,6 +79,9 @@ func (a *app) run(ctx context.Context, s *site, once bool) error {
 	if s.sandbox != nil {
 		s.sandbox.OnCall(a.printWrite)
 	}
+	if a.SetGCPercent != nil {
+		a.SetGCPercent(50) // As in the worker function: a worker mostly waits, so memory counts for more than time.
+	}
 	r := runner.New(s.Engine, a.logger())
 	r.BeforeWake = func(ctx context.Context, changed []string) error { return noteFolderMoves(ctx, a, s, changed) }
 	if !once {
