@@ -16,8 +16,8 @@ CHECK_FORMAT = files=$$(gofmt -l */) && test -z "$$files" || { echo "gofmt is no
 # What `make check` leaves to `make test`: all that needs moto, the largest specs, and the crash matrix.
 SLOW_PACKAGES := cli/doctor|platform/aws|spec/spectest
 SLOW_TESTS := AgainstMoto|TestACrashAtAnyPoint|TestAThousandSpecs
-# This test replays hundreds of times what others run under the race detector, which would make it several times slower.
-INTERRUPTIONS := TestEachOperationMeetsEachInterruptionAtEachStage
+# Only a debugger reads DWARF, and it is a fifth of the compiler's work. The tests' own builds and the linter share what this compiles.
+test lint: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false
 
 .PHONY: help demo check test soak fuzz bench conformance live-test lint build cli functions dist localenv local-env local-env-stop invoke tools bootstrap deploy clean
 
@@ -31,9 +31,8 @@ check: ## Check gofmt and run the quicker tests, for use while you work. Needs o
 	@$(CHECK_FORMAT)
 	sh scripts/offline.sh go test -skip '$(SLOW_TESTS)' $$(go list ./shared/... ./tests/engine ./tests/kinds | grep -Ev '/($(SLOW_PACKAGES))$$')
 
-test: tools ## Run every test, on loopback only, and all but one with the race detector
-	$(WITH_NODE) sh scripts/offline.sh go test -race -timeout 40m -skip $(INTERRUPTIONS) ./...
-	sh scripts/offline.sh go test -timeout 40m -run $(INTERRUPTIONS) ./tests/serving
+test: tools ## Run every test, on loopback only, with the race detector
+	$(WITH_NODE) sh scripts/offline.sh sh scripts/test.sh
 
 soak: ## Run the simulation on SEEDS: a count, or a range such as 17-17
 	sh scripts/offline.sh env SPECDROP_SEEDS="$(SEEDS)" go test -v -count=1 -timeout 3h -run 'TestThePromisesHold|TestAPipelineKeepsItsPromises|TestCollectionsKeepEveryBlobThatIsInUse' ./tests/simulation

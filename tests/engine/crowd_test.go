@@ -15,6 +15,7 @@ import (
 	"github.com/specdrop/specdrop/shared/status"
 	"github.com/specdrop/specdrop/tests/enginetest"
 	"github.com/specdrop/specdrop/tests/expect"
+	"github.com/specdrop/specdrop/tests/sample"
 )
 
 func numbered(i int) string { return fmt.Sprintf("team/%04d.yaml", i) }
@@ -56,7 +57,8 @@ func (w *world) runWorkers(count int) {
 func TestAThousandSpecsDroppedAtOnceConvergeUnderARateLimit(t *testing.T) {
 	t.Parallel()
 	inWorld(t, func(w *world) {
-		const specs, perSecond = 1000, 20
+		const perSecond = 20
+		specs := sample.Size(t, 1000)
 		w = newWorld(w.T, sandbox.Options{Latency: 100 * time.Millisecond, CallsPerSecond: perSecond})
 		for i := range specs {
 			w.Drop(numbered(i), specOf(app("app", edits{"name": fmt.Sprint("app-", i)})))

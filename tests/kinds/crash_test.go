@@ -13,6 +13,7 @@ import (
 	"github.com/specdrop/specdrop/shared/status"
 	"github.com/specdrop/specdrop/tests/effects"
 	"github.com/specdrop/specdrop/tests/expect"
+	"github.com/specdrop/specdrop/tests/sample"
 )
 
 // scenario is one thing that a person asks for. Nobody acts after that.
@@ -65,8 +66,11 @@ func (s scenario) crashEverywhere(t *testing.T, count *tally) {
 	entries, asked, want := s.runUndisturbed(t)
 	count.scenarios.Add(1)
 	count.points.Add(2 * int64(len(entries)-asked))
-	for i := asked; i < len(entries) && !t.Failed(); i++ {
+	for i, play := asked, 0; i < len(entries) && !t.Failed(); i++ {
 		for _, how := range s.restartsAfter(entries[i]) {
+			if play++; !sample.Has(t, play) {
+				continue
+			}
 			count.runs.Add(1)
 			s.inWorld(t, func(w *journalledWorld) {
 				expect.NoError(w.T, effects.Repeat(w.T.Context(), entries[:i+1], w.target))

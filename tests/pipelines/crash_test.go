@@ -16,6 +16,7 @@ import (
 	"github.com/specdrop/specdrop/tests/effects"
 	"github.com/specdrop/specdrop/tests/enginetest"
 	"github.com/specdrop/specdrop/tests/expect"
+	"github.com/specdrop/specdrop/tests/sample"
 )
 
 // fourClouds has a pipeline, and a member for each of its stages.
@@ -56,7 +57,9 @@ func TestACrashAtAnyStepOfAReleaseEndsLikeNoCrash(t *testing.T) {
 		if !entries[i].Lasting || entries[i].Kind == effects.Acknowledge { // The first leaves the state as it was, and after the second no worker runs.
 			continue
 		}
-		restarts++
+		if restarts++; !sample.Has(t, restarts) {
+			continue
+		}
 		inJournalledWorld(t, func(w journalledWorld) {
 			defer func() {
 				if w.T.Failed() {

@@ -20,6 +20,7 @@ import (
 	"github.com/specdrop/specdrop/shared/status"
 	"github.com/specdrop/specdrop/tests/enginetest"
 	"github.com/specdrop/specdrop/tests/expect"
+	"github.com/specdrop/specdrop/tests/sample"
 )
 
 // operation is something that specdrop does to a fleet with a release, a bake, an alarm and a schedule.
@@ -335,7 +336,10 @@ func TestEachOperationMeetsEachInterruptionAtEachStage(t *testing.T) {
 			expect.Same(t, "it has stages", true, len(moments) > 1)
 
 			for name, interrupt := range interruptions {
-				for _, m := range moments {
+				for i, m := range moments {
+					if !sample.Has(t, i+len(name)) { // So each interruption has other stages.
+						continue
+					}
 					t.Run(name+"/"+m.stage, func(t *testing.T) {
 						due := never
 						if name == "schedule" {

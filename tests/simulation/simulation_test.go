@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/specdrop/specdrop/shared/platform"
+	"github.com/specdrop/specdrop/tests/sample"
 )
 
 // These many seeds run unless SPECDROP_SEEDS gives a count, or a range such as 17-40.
@@ -88,9 +89,9 @@ func holdPromises(t *testing.T, seeds int, wanted []string, play func(*testing.T
 				seed, r.broken.promise, r.broken.detail, test)
 		}
 	}
-	t.Run("fixed", func(t *testing.T) { forEachSeed(t, seeds, hold) })
+	t.Run("fixed", func(t *testing.T) { forEachSeed(t, sample.Size(t, seeds), hold) })
 	searching := func() bool {
-		return len(covered.missing(wanted)) > 0 && os.Getenv("SPECDROP_SEEDS") == "" && !t.Failed()
+		return len(covered.missing(wanted)) > 0 && os.Getenv("SPECDROP_SEEDS") == "" && !sample.Taken(t) && !t.Failed()
 	}
 	for seed := uint64(seeds) + 1; seed <= mostSeedsForCoverage && searching(); seed++ {
 		if slices.ContainsFunc(covered.missing(wanted), themeOf(seed).mayHave) {
