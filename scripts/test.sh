@@ -7,6 +7,8 @@ repeating='^Test(ACrashAtAnyPointEnds|ACrashAtAnyStep|EachOperationMeetsEach|ATh
 # These break specdrop on purpose, to check the simulation itself.
 sabotaging='^TestTheSeedsCatch'
 packages='./tests/engine ./tests/kinds ./tests/pipelines ./tests/serving ./tests/simulation'
+# These mostly wait for other programs. They start first, so that no core is idle at the end.
+waiting='./tools/localenv ./tests ./tests/ui'
 
 # Half of the detector's time would go into these packages, which work through bytes that nobody else has. They reach
 # specdrop's own values only by way of reflect and the runtime, which stay watched as long as nothing is inlined (-l).
@@ -24,5 +26,5 @@ export GOGC=400
 {
 	go test $flags -run "$repeating|$sabotaging" $packages
 	SPECDROP_SAMPLED_TESTS=$repeating GORACE=atexit_sleep_ms=0 \
-		go test $flags -race '-gcflags=all=-dwarf=false -d=checkptr=0' "$@" -skip "$sabotaging" ./...
+		go test $flags -race '-gcflags=all=-dwarf=false -d=checkptr=0' "$@" -skip "$sabotaging" $waiting ./...
 }

@@ -131,7 +131,7 @@ func wantTemplateToFit(t *testing.T, s *session) {
 	declare := func(f function) {
 		for name, value := range f.Environment.Variables {
 			declared[name] = true
-			if optional := value.Tag == "!If"; !optional && file.Parameters[name] == "" {
+			if fromStack := value.Tag != "!If" && value.Tag != "!!str"; fromStack && file.Parameters[name] == "" {
 				t.Errorf("the file has no value for %s", name)
 			}
 		}
