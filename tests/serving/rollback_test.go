@@ -306,3 +306,21 @@ func TestARejectedBuildIsHeldAlthoughItsRevisionsSecretCannotBeRead(t *testing.T
 		})
 	}
 }
+
+func TestARollbackThatIsSentTwiceRollsOnce(t *testing.T) {
+	for name, again := range map[string]command.Command{"by default": rollback, "by number": {Action: command.Rollback, To: 1}} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w world) {
+				w.Apply(elastigroups("", "ami-1", "fleet: "))
+				w.Apply(elastigroups("", "ami-2", "fleet: "))
+				w.Submit(rollback)
+				w.waitFor("fleet", "rolling")
+				w.Drop(web, elastigroups("", "ami-3", "fleet: "))
+				w.Send(again, status.Done, "revision 1 is being restored already")
+				w.Expect(web, status.Cancelled, "a rollback was asked for before it started")
+				w.ExpectWrites("UpdateGroup", "StartRoll")
+				w.expectSpot("fleet 4 ami-1, rolled 2")
+			})
+		})
+	}
+}

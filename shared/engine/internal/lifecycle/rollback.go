@@ -34,7 +34,11 @@ func (r *Revisions) AskRollback(target Target) *state.Revision {
 		r.Withdraw("a rollback was asked for before it started")
 	}
 	r.restoreValues(target.Point.Values)
-	r.halt(state.Halt{To: target.Point.Number}, RollbackAsked)
+	if !target.UnderWay {
+		r.halt(state.Halt{To: target.Point.Number}, RollbackAsked)
+	} else if current.AutoRestored && head.Undone != nil {
+		r.agree()
+	}
 	if current.Restored && head.Undone != nil {
 		return head.Undone
 	}

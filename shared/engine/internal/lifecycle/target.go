@@ -13,6 +13,8 @@ import (
 type Target struct {
 	// Point is the revision to return to.
 	Point *state.RestorePoint
+	// UnderWay is set if a rollback is on its way to Point already, and only has to be left to finish.
+	UnderWay bool
 	// Withdraws is set if only the next revision, which has not started, is to be taken back.
 	Withdraws bool
 	// Agrees is set if a failure has already done what the command asks.
@@ -43,6 +45,9 @@ func ChooseTarget(head *state.Head, to int, of string) (Target, error) {
 }
 
 func goingTo(head *state.Head, point *state.RestorePoint) Target {
+	if current := head.InForce; current.Number == point.Number && current.Mode() == state.Rollback && current.Open() && head.Halt == nil {
+		return Target{Point: point, UnderWay: true, Message: fmt.Sprintf("revision %d is being restored already", point.Number)}
+	}
 	return Target{Point: point, Message: fmt.Sprintf("from revision %d back to revision %d", head.InForce.Number, point.Number)}
 }
 

@@ -187,7 +187,7 @@ func (c Commands) rollback(ctx context.Context, pending state.PendingCommand) er
 	if revision := c.Revisions.AskRollback(target); revision != nil {
 		event.Revision, event.Message = revision.Number, fmt.Sprintf("%s: see revision %d", event.Message, revision.Number)
 	}
-	if target.Point != nil {
+	if target.Point != nil && !target.UnderWay {
 		c.stopWork(lifecycle.RollbackAsked)
 	}
 	return c.Outcomes.finish(ctx, pending, event)
