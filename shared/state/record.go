@@ -187,6 +187,14 @@ type Sizing struct {
 	SentAt time.Time       `json:"sentAt,omitzero"`
 	// Seen are the sizes as last read or written, for the status.
 	Seen resource.Values `json:"seen,omitempty"`
+	// Drain is set from before a fleet's delete is first sent, until a spec that wants the fleet after all has looked at it.
+	Drain *Drain `json:"drain,omitempty"`
+}
+
+// Drain notes that a fleet may have been emptied, as the first step of a delete which may then have stopped.
+type Drain struct {
+	// Before are the sizes as last seen.
+	Before resource.Values `json:"before,omitempty"`
 }
 
 // Health is what was last seen of a fleet's instances.
@@ -299,7 +307,7 @@ func (r *Record) HandedOver() *Record {
 	taken.Offer, taken.Obsolete, taken.Failure, taken.Step = nil, false, "", nil
 	taken.Replaced, taken.Deleting, taken.CarryFrom, taken.NewFleets = false, false, 0, nil
 	taken.Checks = Checks{OwesBake: r.Checks.OwesBake}
-	taken.Sizing = Sizing{Unscaled: r.Sizing.Unscaled, Sent: r.Sizing.Sent}
+	taken.Sizing = Sizing{Unscaled: r.Sizing.Unscaled, Sent: r.Sizing.Sent, Drain: r.Sizing.Drain}
 	return &taken
 }
 

@@ -67,6 +67,10 @@ func (l Ledger) Attach(d *planner.Desired) {
 	importing, before := d.Importing(), r.Options
 	r.Options = d.Options
 	r.Obsolete, r.Replaced, r.Deleting = false, false, false
+	if r.Sizing.Drain != nil { // Whatever serves in its place goes on doing so, until this fleet has shown that it still can.
+		r.AwaitingHealth = true
+		expectHealth(r)
+	}
 	if d.Restoring { // A rollback lowers no guard.
 		r.Protect, r.Retain = r.Protect || before.Protect, r.Retain || before.Retain
 		for _, other := range l.stored.RecordsOf(d.Key) {

@@ -13,9 +13,10 @@ import (
 	"github.com/specdrop/specdrop/shared/state"
 )
 
-// Expect notes what a decision to make an object leaves for its record to do once the object exists.
+// Expect notes what a decision to make or refill an object leaves for its record to do afterwards.
 func (e *Executor) Expect(entry planner.Entry) {
 	r, old := entry.Record, entry.Replaced
+	r.Anew = r.Anew || entry.Refills // Its new instances lack their release.
 	if entry.Action != planner.Create && entry.Action != planner.Evict {
 		return
 	}
@@ -43,7 +44,7 @@ func Create(d *planner.Desired) Call {
 	properties := d.Properties.With(r.Inherited)
 	r.Address, r.Contents = d.Address(), state.Contents{Applied: d.Properties, Inherited: r.Inherited}
 	r.ID, r.Reference, r.Renaming = "", "", ""
-	r.Roll, r.Copied = nil, false
+	r.Roll, r.Copied, r.Sizing.Drain = nil, false, nil
 	noteSizes(r, d.Decl.Sizes, properties)
 	r.Intent, r.NeedsDiff, r.Note = &state.Intent{At: time.Now()}, true, "creating"
 	return Call{
@@ -139,7 +140,7 @@ func noteUpdated(r *state.Record, decl *resource.Declaration, u resource.Update,
 	}
 	noteSizes(r, decl.Sizes, r.Sizing.Seen.With(sent))
 	r.Outputs, r.Stamp = r.Outputs.With(result.Outputs), result.Stamp
-	r.NeedsDiff, r.Drift = false, nil
+	r.NeedsDiff, r.Drift, r.Sizing.Drain = false, nil, nil
 	if result.Operation == "" {
 		confirm(r, decl)
 	}
@@ -168,7 +169,7 @@ func (e *Executor) Keep(d *planner.Desired, u resource.Update) {
 	if unanswered { // A read that matches the spec cannot be from before the write.
 		noteSizes(r, d.Decl.Sizes, u.Live.Properties)
 	}
-	r.NeedsDiff, r.Drift = false, nil
+	r.NeedsDiff, r.Drift, r.Sizing.Drain = false, nil, nil
 	if _, slow := d.Kind.(resource.Follower); slow && unanswered { // The write may still fail.
 		r.Operation = &state.Operation{Verb: resource.Updating, StartedAt: r.StartedAt}
 	} else {
@@ -183,6 +184,9 @@ func Delete(r *state.Record, kind resource.Kind) Call {
 	begunEarlier := r.Deleting
 	r.NeedsDiff, r.Deleting = true, true
 	r.Waiting, r.Note = "", "deleting"
+	if _, isFleet := kind.(resource.Fleet); isFleet && r.Sizing.Drain == nil { // Neither is withdrawn: a refusal may come after the emptying.
+		r.Sizing.Drain, r.WrittenAt = &state.Drain{Before: r.Sizing.Seen}, time.Now().Add(timing.CallTimeout)
+	}
 	return Call{record: r, writes: true, withdraw: func() { r.Deleting = begunEarlier }, send: func(ctx context.Context) (outcome, error) {
 		result, err := kind.Delete(ctx, r.Ref())
 		if err != nil || result.Operation == "" {

@@ -53,7 +53,9 @@ type Decision struct {
 	Destroyed []*state.Record
 	// Vanished is set when a Create makes again what the record says should exist.
 	Vanished bool
-	Permits  []guard.Permit
+	// Refills is set when an Update gives a fleet back the sizes that an unfinished delete took.
+	Refills bool
+	Permits []guard.Permit
 
 	// Claim and Waiter are set for AwaitOwner, Until for AwaitReads, and Err for Refuse.
 	Claim  state.Claim
@@ -141,8 +143,13 @@ func decideUpdate(inv *Inventory, d *Desired, r *state.Record, o observation) De
 		previous[i] = withPaths(previous[i], d.unread(o.live), live)
 	}
 	changes := d.Decl.Diff(properties, previous, live)
-	if o.mayMiss(r.WrittenAt) && surprising(d.Decl, properties, previous, changes) {
+	if o.mayMiss(r.WrittenAt) && (r.Sizing.Drain != nil || surprising(d.Decl, properties, previous, changes)) {
 		return awaitReadsOf(r.WrittenAt)
+	}
+	refill := inv.refill(d, r, live)
+	if len(refill) > 0 {
+		changes = slices.DeleteFunc(changes, func(c resource.Change) bool { return refill.Has(c.Name) })
+		properties, changes = properties.With(refill), append(changes, d.Decl.Sizes.Changes(refill, live)...)
 	}
 	ref := resource.Ref{Place: r.Place, ID: r.ID, Name: r.Name, Properties: properties}
 	decision := Decision{Update: resource.Update{Ref: ref, Previous: previous, Live: *o.live, Changes: changes}}
@@ -163,7 +170,7 @@ func decideUpdate(inv *Inventory, d *Desired, r *state.Record, o observation) De
 	if other := inv.rival(d, d.Address()); renames && other != nil && other != r {
 		return heldBy(other)
 	}
-	decision.Action = Update
+	decision.Action, decision.Refills = Update, len(refill) > 0
 	decision.Update.WillRoll = launchChanged(changes) && (d.RollPolicy() != nil || r.Roll != nil)
 	if destroyer, ok := d.Kind.(resource.Destroyer); ok {
 		for _, item := range destroyer.Destroys(decision.Update) {

@@ -60,6 +60,17 @@ func (inv *Inventory) standIn(d *Desired) *state.Record {
 	return nil
 }
 
+// refill gives the sizes for a fleet that an unfinished delete has emptied: those of what runs in its place, or else its own from before.
+func (inv *Inventory) refill(d *Desired, r *state.Record, live resource.Values) resource.Values {
+	if most, known := live.Int(d.Decl.Sizes.Max); r.Sizing.Drain == nil || !known || most > 0 {
+		return nil
+	}
+	if standIn := inv.standIn(d); standIn != nil {
+		return inheritSizes(d, standIn, standIn.Sizing.Seen)
+	}
+	return inheritSizes(d, r, r.Sizing.Drain.Before)
+}
+
 // inheritSizes keeps the old sizes, except those that the spec has just changed.
 func inheritSizes(d *Desired, old *state.Record, sizes resource.Values) resource.Values {
 	inherited := d.Decl.Inherit(d.Properties, old.Applied, sizes)
