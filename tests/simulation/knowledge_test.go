@@ -69,6 +69,7 @@ type knowledge struct {
 	// These are by an object's id.
 	names   map[string]string
 	tallies map[string]int
+	drained map[string]bool // its sizes have been set to zero, for its delete
 }
 
 func newKnowledge() knowledge {
@@ -77,7 +78,7 @@ func newKnowledge() knowledge {
 		spoiled: map[string]bool{}, destroyed: map[string]bool{}, autoscaled: map[string]bool{}, switched: map[string]bool{}, lockedOut: map[string]bool{},
 		sizes: map[string][]int{}, asked: map[string][]string{}, images: map[string][]string{}, updates: map[string]int{}, authors: map[string]string{},
 		writtenAt: map[string]time.Time{}, builtAt: map[string]time.Time{}, unsettledAt: map[string]time.Time{}, emptiedAt: map[string]time.Time{},
-		deniedSince: map[string]time.Time{}, names: map[string]string{}, tallies: map[string]int{},
+		deniedSince: map[string]time.Time{}, names: map[string]string{}, tallies: map[string]int{}, drained: map[string]bool{},
 	}
 	for _, name := range []string{anchor, "team/api.yaml", "team/batch jobs.yml", "team/cache.yaml"} {
 		k.files = append(k.files, &file{

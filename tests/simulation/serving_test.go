@@ -30,6 +30,8 @@ func (w *world) shortfall(u unit) string {
 	switch {
 	case !exists || t.going:
 		return u.name + " does not exist"
+	case w.drained[t.id]:
+		return t.id + " has been emptied for its delete"
 	case t.rolling && !w.mayRollOnCommand():
 		return u.name + " is still rolling"
 	case slices.ContainsFunc(t.images, func(image string) bool { return image != u.image }):

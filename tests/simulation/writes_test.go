@@ -57,8 +57,9 @@ func (w *world) seeCall(c sandbox.Call) {
 	switch {
 	case slices.Contains(creates, c.Operation):
 		w.seeCreate(name, c.Operation)
+		delete(w.drained, id)
 	case slices.Contains(deletes, c.Operation), strings.Contains(text, "MaxSize=0"): // A group is emptied before it is deleted.
-		w.destroyed[name] = true
+		w.destroyed[name], w.drained[id] = true, strings.Contains(text, "MaxSize=0")
 		w.checkDestruction(f, name, id)
 	case slices.Contains(rollStarts, c.Operation):
 		w.rolls = append(w.rolls, rollStart{f, name, withoutUUIDs(text), w.updates[name], time.Now(), w.landing.answered})
@@ -73,6 +74,7 @@ func (w *world) seeCall(c sandbox.Call) {
 		}
 	case len(sizes) > 0:
 		w.checkSizes(f, name, id, sizes)
+		delete(w.drained, id)
 	case c.Operation == "PauseManagedInstance", c.Operation == "ResumeManagedInstance":
 		w.emptied[name], w.unsettledAt[name] = true, time.Now()
 	case c.Operation == "update" && !bytes.Contains(c.Body, []byte("extra-")) && w.named(name)[0].extra:
@@ -167,6 +169,8 @@ func (w *world) checkSizes(f *file, name, id string, sizes [][]string) {
 		case name == w.tally.name && desired:
 			w.checkTally(id, n)
 		case commanded, owed:
+		case w.drained[id] && (!desired || slices.Contains(w.sizes[name], n) || slices.Contains(w.asked[name], size[0])):
+			w.cover("a drained fleet filled again")
 		case desired && len(w.sizes[name]) > 1 && slices.Contains(w.sizes[name], n):
 		case desired && n == scheduledSize && slices.ContainsFunc(f.designs, func(d *design) bool { return d.scheduled }):
 		default:
