@@ -33,7 +33,10 @@ func StartMoto(dir string) (server *Process, front http.Handler, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	env := []string{"HOME=" + dir, "AWS_EC2_METADATA_DISABLED=true", "PYTHONUNBUFFERED=1"}
+	if err := os.WriteFile(filepath.Join(dir, "sitecustomize.py"), []byte(forgetCopies), 0o600); err != nil {
+		return nil, nil, err
+	}
+	env := []string{"HOME=" + dir, "PYTHONPATH=" + dir, "AWS_EC2_METADATA_DISABLED=true", "PYTHONUNBUFFERED=1"}
 	if server, err = Start(dir, env, program, "-H", "127.0.0.1", "-p", "0"); err != nil {
 		return nil, nil, err
 	}
@@ -47,6 +50,20 @@ func StartMoto(dir string) (server *Process, front http.Handler, err error) {
 	}
 	return server, serialiseDynamoDB(&url.URL{Scheme: "http", Host: address[1]}), nil
 }
+
+// forgetCopies runs as Python starts. moto copies a whole table for each item of a transaction, and keeps every object that
+// it ever made for its dashboard, which for the largest spec comes to over 24 GB. No API's answer depends on that list.
+const forgetCopies = `from moto.core.common_models import BaseModel
+
+tracked = BaseModel.__new__
+
+def new(cls, *args, **kwargs):
+    if cls.__module__.startswith("moto.dynamodb."):
+        return super(BaseModel, cls).__new__(cls)
+    return tracked(cls, *args, **kwargs)
+
+BaseModel.__new__ = new
+`
 
 // motoProgram never searches PATH: tests rely on the pinned version's behaviour.
 func motoProgram() (string, error) {
