@@ -321,7 +321,6 @@ func play(t *testing.T, op operation, due time.Time, between func(r *run, wakeUp
 
 func TestEachOperationMeetsEachInterruptionAtEachStage(t *testing.T) {
 	t.Parallel()
-	never := time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
 	for name, op := range operations {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -335,25 +334,30 @@ func TestEachOperationMeetsEachInterruptionAtEachStage(t *testing.T) {
 			}, func(r *run) { r.expectEnd(2) })
 			expect.Same(t, "it has stages", true, len(moments) > 1)
 
-			for name, interrupt := range interruptions {
+			for name := range interruptions {
 				for i, m := range moments {
-					if !sample.Has(t, i+len(name)) { // So each interruption has other stages.
-						continue
+					if sample.Has(t, i+len(name)) { // So each interruption has other stages.
+						t.Run(name+"/"+m.stage, func(t *testing.T) { interruptAt(t, op, name, m) })
 					}
-					t.Run(name+"/"+m.stage, func(t *testing.T) {
-						due := never
-						if name == "schedule" {
-							due = m.at.Truncate(time.Second).Add(time.Second)
-						}
-						var check func()
-						play(t, op, due, func(r *run, wakeUps int) {
-							if wakeUps == m.wakeUps {
-								check = interrupt(r)
-							}
-						}, func(*run) { check() })
-					})
 				}
 			}
 		})
 	}
+}
+
+// never is when the schedule of a run without one is due.
+var never = time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func interruptAt(t *testing.T, op operation, interruption string, m moment) {
+	t.Helper()
+	due := never
+	if interruption == "schedule" {
+		due = m.at.Truncate(time.Second).Add(time.Second)
+	}
+	var check func()
+	play(t, op, due, func(r *run, wakeUps int) {
+		if wakeUps == m.wakeUps {
+			check = interruptions[interruption](r)
+		}
+	}, func(*run) { check() })
 }
