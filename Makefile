@@ -16,7 +16,7 @@ CHECK_FORMAT = files=$$(gofmt -l */) && test -z "$$files" || { echo "gofmt is no
 # What `make check` leaves to `make test`: all that needs moto, the largest specs, and the crash matrix.
 SLOW_PACKAGES := cli/doctor|platform/aws|spec/spectest
 SLOW_TESTS := AgainstMoto|TestACrashAtAnyPoint|TestAThousandSpecs
-# Only a debugger reads DWARF, and it is a fifth of the compiler's work. The tests' own builds and the linter share what this compiles.
+# Only a debugger reads DWARF, and it slows the compiler. The tests' own builds and the linter share what this compiles.
 test lint: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false
 
 .PHONY: help demo check test soak fuzz bench conformance live-test lint build cli functions dist localenv local-env local-env-stop invoke tools bootstrap deploy clean

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs every test, and every test under the race detector. CONTRIBUTING.md says what that costs, and what the detector leaves out.
+# Runs every test. CONTRIBUTING.md says what the race detector covers.
 set -eu
 
 # These tests play one scenario very many times. They run whole without the detector, and a sample of each runs with it.
@@ -19,7 +19,7 @@ done
 
 # One package more than there are cores, since some tests wait for a server. `make lint` runs vet.
 flags="-p $(($(getconf _NPROCESSORS_ONLN) + 1)) -vet=off -timeout 40m"
-# The compiler and the linker spend a fifth of their time on garbage otherwise.
+# This spares the compiler and the linker much of their garbage collection.
 export GOGC=400
 
 # shellcheck disable=SC2086 # The flags and the packages are lists.
