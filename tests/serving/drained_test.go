@@ -99,3 +99,21 @@ func TestAFleetThatWasEmptiedForItsDeleteIsFilledAgainWhenItsKeyComesBack(t *tes
 		})
 	}
 }
+
+func TestAScaleAndADeniedCallMeetTheRollbackToAnEmptiedFleet(t *testing.T) {
+	for _, after := range []time.Duration{0, 30 * time.Second, 62 * time.Second, 75 * time.Second} {
+		t.Run("the scale comes after "+after.String(), func(t *testing.T) {
+			inWorld(t, func(w world) {
+				w.Apply(shop{Release: "1.zip"}.String())
+				w.stopDelete(shop{Name: "web2", Release: "1.zip"}.String(), unfinishedDeletes["the reply to the emptying is lost"])
+				w.AnswerNext("UpdateAutoScalingGroup", 1, enginetest.Forbidden)
+				w.Submit(rollback)
+				w.Wait(after)
+				w.Do(scaleTo(7))
+				w.Expect(web, status.RolledBack, "")
+				expect.Same(t, "the serving fleet", "web", w.fleet().ID)
+				expect.Same(t, "what it runs", "7 ami-1 1.zip", w.running(w.group("web")))
+			})
+		})
+	}
+}

@@ -324,3 +324,18 @@ func TestARollbackThatIsSentTwiceRollsOnce(t *testing.T) {
 		})
 	}
 }
+
+func TestASecondRollbackMeetsABlueGreenSwitchAScaleAndADeniedCall(t *testing.T) {
+	inWorld(t, func(w world) {
+		w.Apply(shop{Release: "1.zip", BlueGreen: "TERMINATE"}.String())
+		w.Apply(shop{Release: "2.zip", BlueGreen: "TERMINATE"}.String())
+		w.Submit(rollback)
+		w.waitFor("release", "rolling")
+		w.AnswerNext("UpdateAutoScalingGroup", 1, enginetest.Forbidden)
+		w.Submit(scaleTo(7))
+		w.Send(rollback, status.Done, "being restored already")
+		w.Expect(web, status.RolledBack, "")
+		w.expectFleets("7 ami-1 1.zip")
+		expect.Same(t, "deployments", 3, len(w.Clouds.CodeDeploy().Deployments()))
+	})
+}
