@@ -31,7 +31,7 @@ check: ## Check gofmt and run the quicker tests, for use while you work. Needs o
 	@$(CHECK_FORMAT)
 	sh scripts/offline.sh go test -skip '$(SLOW_TESTS)' $$(go list ./shared/... ./tests/engine ./tests/kinds | grep -Ev '/($(SLOW_PACKAGES))$$')
 
-test: tools ## Run every test, on loopback only, with the race detector
+test: tools ## Run every test, on loopback only, and most with the race detector
 	$(WITH_NODE) sh scripts/offline.sh sh scripts/test.sh
 
 soak: ## Run the simulation on SEEDS: a count, or a range such as 17-17

@@ -74,6 +74,9 @@ func (s *Store) ReadLease(ctx context.Context, spec string) (*Lease, error) {
 // ExpectLease stands in for ReadLease, given what Parting.Lease gave. Nothing may rest on it until Take has
 // found it true. It is nil for a text that is not that of a released lease.
 func (s *Store) ExpectLease(spec, text string) *Lease {
+	if text == "" { // As in every wake-up but a poll's.
+		return nil
+	}
 	expected, err := decodeItem[LeaseState]([]byte(text))
 	if err != nil || expected.Token != "" {
 		return nil

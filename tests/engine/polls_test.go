@@ -72,7 +72,7 @@ func TestAPollThatComesTwiceOrAfterAnotherTurnKeepsOneChainOfPolls(t *testing.T)
 		}
 		expect.Same(w.T, "calls of polls that came twice", 0, len(w.Clouds.Calls()))
 
-		w.Submit(command.Command{Action: command.Sync}) // It changes the status, and so the lease that the next poll expects.
+		w.Submit(command.Command{Action: command.Sync}) // Its turn comes between two polls.
 		w.Work(0)
 		expect.Same(w.T, "polls in ten minutes", 20, w.turnsIn(10*time.Minute))
 		w.Wait(24 * time.Hour)

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// EnvTests holds a pattern for the names of the tests to sample. The script runs the same pattern whole, so none can be left out of both.
+// EnvTests holds a pattern for the names of the tests to sample. The script runs the same pattern whole, in the packages that it lists.
 const EnvTests = "SPECDROP_SAMPLED_TESTS"
 
 // oneIn is the share of the plays that a sample has.

@@ -62,12 +62,14 @@ func toList(q resource.Query) resource.Query {
 // search lists the whole account or parent, as the API has no other filter.
 func (c *collection) search(ctx context.Context, conn connection, q resource.Query) ([]resource.Live, error) {
 	key := listKey{c.path, q.Place.Account, q.Place.Parent}
-	free := func() bool { return len(q.IDs) == 0 && c.api.roster.lacks(key, q.Names) }
-	if len(q.IDs) == 0 && !free() {
+	if len(q.IDs) == 0 {
+		if c.api.roster.lacks(key, q.Names) {
+			return nil, nil
+		}
 		defer c.api.roster.await(ctx, key)()
-	}
-	if free() {
-		return nil, nil
+		if c.api.roster.lacks(key, q.Names) { // Another caller's list may have come meanwhile.
+			return nil, nil
+		}
 	}
 	listing, seen := get(c.path), listed{time.Now(), map[string]bool{}}
 	if q.Place.Parent != "" {
